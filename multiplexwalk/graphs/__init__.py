@@ -1,0 +1,1 @@
+"""Named graphs: layers, their couplings, and the networks made of them."""

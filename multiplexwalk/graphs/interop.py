@@ -1,0 +1,5 @@
+"""What every graph can do with files and with other libraries."""
+
+
+class Exportable:
+    """Writing, showing and converting, for every kind of graph."""

@@ -1,0 +1,1 @@
+"""Numerics on plain arrays and CSR matrices; nothing here knows a name."""

@@ -1,0 +1,1 @@
+"""Omics tables: preprocessing and simulation."""

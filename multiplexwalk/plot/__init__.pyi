@@ -1,0 +1,11 @@
+from .clinical import clinical as clinical
+from .clusters import cluster_number as cluster_number
+from .clusters import layer_support as layer_support
+from .clusters import pca as pca
+from .graphs import side_by_side as side_by_side
+from .graphs import stacked as stacked
+from .graphs import supra_adjacency as supra_adjacency
+from .heatmaps import markers as markers
+from .heatmaps import similarity as similarity
+from .survival import kaplan_meier as kaplan_meier
+from .validation import recall_curve as recall_curve

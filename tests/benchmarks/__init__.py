@@ -1,0 +1,1 @@
+"""Benchmarks: `python -m tests.benchmarks`. They are not part of the test run."""
