@@ -1,0 +1,90 @@
+"""What the subcommands share: file arguments, options and messages."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+import multiplexwalk as mw
+
+_QUIET = "multiplexwalk.quiet"
+_NOTED = "multiplexwalk.noted"
+_COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zip", ".zst")
+
+out_option = click.option(
+    "-o",
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder for the results. Those of an earlier run in it are replaced.",
+)
+jobs_option = click.option(
+    "--jobs", type=int, metavar="N", help="Number of cores to use.  [default: all]"
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Send batches of work to this Dask scheduler."
+)
+quiet_option = click.option(
+    "-q",
+    "--quiet",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, value: context.meta.update({_QUIET: value}),
+    help="Print only notes on the data, and errors.",
+)
+
+
+def named_files(arguments: Iterable[str]) -> dict[str, Path]:
+    """Map `NAME=FILE` arguments to their files. A bare `FILE` is named after its stem."""
+    files: dict[str, Path] = {}
+    for argument in arguments:
+        name, equals, rest = argument.partition("=")
+        if not equals or Path(argument).exists():
+            path = Path(argument).expanduser()
+            name = (Path(path.stem) if path.suffix in _COMPRESSION_SUFFIXES else path).stem
+        elif name and rest:
+            path = Path(rest).expanduser()
+        else:
+            raise mw.InputError(
+                f"expected NAME=FILE with no spaces around '='; found {argument!r}."
+            )
+        if name in files:
+            raise mw.InputError(
+                f"{files[name]} and {path} are both named {name!r}. "
+                "Give each a name of its own, as NAME=FILE."
+            )
+        files[name] = path
+    return files
+
+
+def say(message: str) -> None:
+    """Print a line of the run's account, unless `--quiet`."""
+    if not click.get_current_context().meta.get(_QUIET):
+        click.echo(message)
+
+
+def step(message: str) -> None:
+    """Show progress to someone who is watching a terminal."""
+    if sys.stderr.isatty() and not click.get_current_context().meta.get(_QUIET):
+        click.secho(message, err=True, dim=True)
+
+
+def note(message: str) -> None:
+    """Print a remark on the data, once, whether or not `--quiet`."""
+    context = click.get_current_context(silent=True)  # a worker thread has none
+    noted = context.meta.setdefault(_NOTED, set()) if context else set()
+    if message not in noted:
+        noted.add(message)
+        click.echo(f"note: {' '.join(message.splitlines())}", err=True)
+
+
+@contextmanager
+def scheduled(address: str | None) -> Iterator[None]:
+    """Run the block on the Dask scheduler that `--scheduler` names, if it names one."""
+    if address is None:
+        yield
+    else:
+        with mw.dask_cluster(address):
+            yield

@@ -1,0 +1,68 @@
+"""The `multiplexwalk` command: finds the subcommand, and turns failures into one line."""
+
+import errno
+import importlib
+import warnings
+from typing import Any
+
+import click
+
+import multiplexwalk as mw
+from multiplexwalk.cli import interrupts
+from multiplexwalk.cli.common import note
+
+_COMMANDS = ("subtype", "rank", "export")
+
+
+class _Shell(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        interrupts.stop_promptly()
+        return super().__call__(*args, **kwargs)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return super().get_command(ctx, cmd_name)
+        return getattr(importlib.import_module(f"multiplexwalk.cli.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("always", mw.DataWarning)
+                warnings.showwarning = lambda message, *_, **__: note(str(message))
+                return super().invoke(ctx)
+        except KeyboardInterrupt:
+            interrupts.announce()
+            ctx.exit(interrupts.EXIT_CODE)
+        except BrokenPipeError:
+            raise  # click ends quietly when a pager or `head` has seen enough
+        except _EXPECTED as error:
+            raise click.ClickException(_explain(error)) from error
+
+
+_EXPECTED = (mw.InputError, mw.ConvergenceError, OSError, ModuleNotFoundError, MemoryError)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory. Use fewer samples or features, or a machine with more memory."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            f"the disk has no room for the results ({error.strerror}). Earlier results are as "
+            "they were. Free some space, or write somewhere else."
+        )
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return " ".join(str(error).splitlines())
+
+
+@click.group(cls=_Shell, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(mw.__version__, prog_name="multiplexwalk")
+def main() -> None:
+    """Find subtypes in multi-omics cohorts and rank genes, by walks on multiplex networks.
+
+    \b
+    Try:  multiplexwalk subtype --example -o out
+    """
