@@ -1,0 +1,65 @@
+"""Installing a job, with its data, on every worker of a Dask cluster. Importing this needs Dask."""
+
+import pickle
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from uuid import uuid4
+
+import cloudpickle
+from distributed import Client, Future, WorkerPlugin, get_worker
+
+from multiplexwalk.errors import warn
+
+# A small or empty cluster may grow when it sees work waiting.
+_EXPECTED_THREADS = 4
+_unpacking = threading.Lock()
+
+
+class _Job(WorkerPlugin):
+    """The scheduler keeps a plugin and hands it once to each worker, also to a restarted one."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.packed = cloudpickle.dumps(function)
+        self.function: Callable[[Any], Any] | None = None
+
+    def run(self, task: Any) -> Any:
+        # Unpacking imports modules, which in the worker's event loop would stall its heartbeat.
+        with _unpacking:
+            if self.function is None:
+                self.function, self.packed = pickle.loads(self.packed), b""
+        return self.function(task)
+
+
+@contextmanager
+def installed(client: Client, function: Callable[[Any], Any]) -> Iterator[Callable[[Any], Future]]:
+    """Keep `function` on the workers inside the block, and yield a way to submit tasks to it."""
+    name = f"multiplexwalk-{uuid4().hex}"
+    try:
+        job = _Job(function)
+        try:
+            client.register_plugin(job, name=name)
+        except OSError:  # a worker died on the way, so the others may not have the job yet
+            client.register_plugin(job, name=name)
+        # Packed, a task is safe from Dask's reading of tuples and lists as parts of its graph.
+        yield lambda task: client.submit(
+            _run, name, cloudpickle.dumps(task), key=f"multiplexwalk-{uuid4().hex}"
+        )
+    finally:
+        # A dead worker or scheduler has forgotten the job already.
+        with suppress(OSError, KeyError, ValueError):
+            client.unregister_worker_plugin(name)
+
+
+def worker_threads(client: Client) -> int:
+    """The number of threads to keep supplied with tasks."""
+    n_threads = sum(client.nthreads().values())
+    if not n_threads:
+        warn("the Dask cluster has no worker yet; the tasks wait until one joins.")
+    return max(n_threads, _EXPECTED_THREADS)
+
+
+def _run(name: str, packed_task: bytes) -> Any:
+    job: Any = get_worker().plugins[name]
+    return job.run(pickle.loads(packed_task))
