@@ -1,0 +1,38 @@
+"""Matching what is known of samples to their subtypes, by name."""
+
+from typing import Any
+
+import pandas as pd
+
+from multiplexwalk.checks import preview, require_unique
+from multiplexwalk.errors import InputError
+
+
+def named_labels(labels: Any, what: str = "subtypes") -> pd.Series:
+    """The labels that are present, by sample. A `Subtypes` stands for its labels."""
+    labels = getattr(labels, "labels", labels) if not isinstance(labels, pd.Series) else labels
+    if isinstance(labels, pd.DataFrame):
+        raise InputError(
+            f"the {what} must be one column; found a table of {preview(labels.columns)}. Pick one."
+        )
+    series = pd.Series(labels)
+    require_unique(series.index, f"the sample ids of the {what}")
+    return series.dropna()
+
+
+def matched(values: Any, samples: pd.Index, what: str) -> Any:
+    """Put a Series or DataFrame in the order of `samples`, with gaps for those that it lacks."""
+    require_unique(values.index, f"the sample ids of the {what}")
+    if not samples.isin(values.index).any():
+        raise InputError(
+            f"the {what} and the subtypes have no sample ids in common: the {what} has "
+            f"{preview(values.index, 3) or 'none'}, the subtypes have "
+            f"{preview(samples, 3) or 'none'}. Index both by sample id."
+        )
+    return values.reindex(samples)
+
+
+def in_order(values: pd.Series) -> tuple[Any, pd.Index]:
+    """Code the values 0, 1, ... by their sorted order, with -1 for a gap, and list them."""
+    codes, levels = pd.factorize(values, sort=True)
+    return codes, pd.Index(levels.tolist(), tupleize_cols=False)
