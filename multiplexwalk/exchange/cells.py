@@ -1,0 +1,110 @@
+"""Columns to text, a block of rows at a time. Every format is assembled from these parts.
+
+The work is done by Arrow's kernels: no Python object is made for a cell, and a file of any length
+needs the memory of one block.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from multiplexwalk.files import PathLike, atomic_path
+
+Escape = Callable[[str], str]
+
+_BLOCK_ROWS = 2**14
+_LONGEST = np.iinfo(np.int64).max
+_TYPES = {
+    "boolean": pa.bool_(),
+    "integer": pa.int64(),
+    "floating": pa.float64(),
+    "mixed-integer-float": pa.float64(),
+}
+
+
+def typed(column: pd.Series | pd.Index) -> pa.Array:
+    """A column under one type: boolean, long, double, or else dictionary-coded text."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, labels = np.asarray(column.array.codes), typed(column.dtype.categories)
+        if pa.types.is_dictionary(labels.type):
+            return _coded(codes, labels.dictionary_decode())
+        return labels.take(pa.array(codes, mask=codes < 0))
+    kind = pd.api.types.infer_dtype(column)
+    if kind in _TYPES and not (kind == "integer" and (abs(column.dropna()) > _LONGEST).any()):
+        values = pa.array(column.to_numpy(na_value=0), mask=np.asarray(column.isna()))
+        return values.cast(_TYPES[kind], safe=False)
+    if kind != "string":
+        column = column.astype(object).map(str, na_action="ignore")
+    codes, labels = pd.factorize(column)
+    return _coded(codes, pa.array(labels.tolist(), pa.string()))
+
+
+def _coded(codes: np.ndarray, labels: pa.Array) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), labels)
+
+
+def finite(values: pa.Array) -> pa.Array:
+    """Leave out infinities, which neither JSON nor Cytoscape accepts."""
+    if pa.types.is_floating(values.type):
+        return pc.if_else(pc.is_finite(values), values, None)
+    return values
+
+
+def type_name(values: pa.Array) -> str:
+    """The name that GraphML and CX2 share for the type of a `typed` column."""
+    names = {pa.bool_(): "boolean", pa.int64(): "long", pa.float64(): "double"}
+    return names.get(values.type, "string")
+
+
+class Field:
+    """A `typed` column's text between `before` and `after`. A missing cell gives `missing`."""
+
+    def __init__(
+        self,
+        values: pa.Array,
+        escape: Escape = str,
+        before: str = "",
+        after: str = "",
+        missing: str = "",
+    ) -> None:
+        self._values, self._before, self._after, self._missing = values, before, after, missing
+        self._labels = None
+        if pa.types.is_dictionary(values.type):
+            labels = [before + escape(label) + after for label in values.dictionary.to_pylist()]
+            self._values, self._labels = values.indices, pa.array(labels, pa.string())
+
+    def block(self, start: int) -> pa.Array:
+        values = self._values.slice(start, _BLOCK_ROWS)
+        if self._labels is not None:
+            return self._labels.take(values).fill_null(self._missing)
+        text = values.cast(pa.string())
+        ending: Any = self._after
+        if pa.types.is_floating(values.type):
+            # Readers that guess a column's type from its first cell must see 1.0, not 1.
+            whole = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
+            ending = pc.if_else(whole, ".0" + self._after, self._after)
+        return pc.binary_join_element_wise(self._before, text, ending, "").fill_null(self._missing)
+
+
+def write_rows(
+    stream: BinaryIO, parts: Sequence[Field | str], n_rows: int, separator: str = ""
+) -> None:
+    """Write `parts` side by side for each row, with `separator` between rows."""
+    for start in range(0, n_rows, _BLOCK_ROWS):
+        cells = [part.block(start) if isinstance(part, Field) else part for part in parts]
+        rows = pc.binary_join_element_wise(separator, *cells, "")
+        _, offsets, text = rows.buffers()
+        end = np.frombuffer(offsets, np.int32)[len(rows)]
+        stream.write(text[0 if start else len(separator) : end])
+
+
+@contextmanager
+def output(path: PathLike) -> Iterator[BinaryIO]:
+    """A stream that becomes `path` once it is complete, compressed if the name ends in .gz."""
+    with atomic_path(path) as draft, pa.output_stream(draft) as stream:
+        yield stream

@@ -1,0 +1,49 @@
+"""Tab-separated tables that are safe to open in a spreadsheet."""
+
+import re
+
+import pandas as pd
+
+from multiplexwalk.exchange.cells import Field, output, typed, write_rows
+from multiplexwalk.exchange.tables import GraphTables
+from multiplexwalk.files import PathLike
+
+# A signed number or a run of signs, such as the grade "++", computes nothing.
+_FORMULA = re.compile(r"(?![+-]+\Z|[+-][\d.]+([eE][+-]?\d+)?\Z)\s*[=+@-]")
+_NEEDS_QUOTES = re.compile(r'["\t\r\n]')
+
+
+def write_table(frame: pd.DataFrame | pd.Series, path: PathLike, index: bool = True) -> None:
+    """Write a table as UTF-8 TSV, whole or not at all. `index=False` leaves out the row names.
+
+    Numbers keep every digit and a missing value is an empty cell. Text that a spreadsheet would
+    run as a formula, such as `=1+1`, gets an apostrophe in front.
+    """
+    table = frame.to_frame() if isinstance(frame, pd.Series) else frame
+    levels = [table.index.get_level_values(i) for i in range(table.index.nlevels if index else 0)]
+    columns = [*levels, *(column for _, column in table.items())]
+    header = ["" if column.name is None else _cell(str(column.name)) for column in columns]
+    parts: list[Field | str] = []
+    for position, column in enumerate(columns, 1):
+        parts += [Field(typed(column), _cell), "\t" if position < len(columns) else "\n"]
+    with output(path) as stream:
+        stream.write(("\t".join(header) + "\n").encode())
+        write_rows(stream, parts, len(table) if columns else 0)
+
+
+def write_nodes(tables: GraphTables, path: PathLike) -> None:
+    write_table(tables.nodes.rename_axis("id"), path)
+
+
+def write_edges(tables: GraphTables, path: PathLike) -> None:
+    ends = {
+        end: pd.Categorical.from_codes(tables.edges[end], tables.nodes.index)
+        for end in ("source", "target")
+    }
+    write_table(tables.edges.assign(**ends), path, index=False)
+
+
+def _cell(text: str) -> str:
+    if _FORMULA.match(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
