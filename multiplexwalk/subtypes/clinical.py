@@ -1,0 +1,188 @@
+"""How subtypes go with clinical columns, and with subtypes that are already known."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from multiplexwalk.checks import counted, preview, require_count, require_unique
+from multiplexwalk.display import Displayed
+from multiplexwalk.errors import InputError
+from multiplexwalk.subtypes.matching import in_order, matched, named_labels
+from multiplexwalk.subtypes.significance import false_discovery_rates
+
+_MAX_CODES = 8
+_MAX_CATEGORIES = 50
+_ENOUGH_HITS = 200
+_TABLE_BATCHES = (1_000, 3_000, 16_000)
+
+
+class Column(NamedTuple):
+    """A clinical column's known values. `kind` is "number", "ordered", "category" or "other"."""
+
+    kind: str
+    values: pd.Series
+    note: str = ""
+
+
+def associate(clinical: pd.DataFrame | pd.Series, labels: Any, *, seed: int = 0) -> pd.DataFrame:
+    """Test each clinical column against the subtypes, with the test that suits its type.
+
+    Numbers, dates and ordered categories get the Kruskal-Wallis test. Categories get χ², or where
+    cells are too thin for it, Fisher's test (2 x 2) or a permutation test. Samples are matched by
+    index, and one that lacks a value is left out of that column's test.
+
+    The result has a row for each column, best first: kind, test, samples, statistic, effect (ε or
+    Cramér's V, both from 0 to 1), pvalue, fdr, and a note that says why a column has no test.
+
+    >>> associate(cohort.clinical, subtypes.labels).query("fdr < 0.05")
+    """
+    require_count("seed", seed, 0)
+    subtypes = named_labels(labels)
+    table = matched(pd.DataFrame(clinical), subtypes.index, "clinical table")
+    require_unique(table.columns, "the names of the clinical columns")
+    groups = in_order(subtypes)[0]
+    rows = []
+    for _, values in table.reset_index(drop=True).items():
+        column = classify(values)
+        row = {"kind": column.kind, "samples": len(column.values), "note": column.note}
+        rows.append(row | _test(column, groups[column.values.index], seed))
+    names = ["kind", "test", "samples", "statistic", "effect", "pvalue", "fdr", "note"]
+    result = pd.DataFrame(rows, table.columns.rename("column"), names)
+    result["fdr"] = false_discovery_rates(result["pvalue"])
+    return result.sort_values(["pvalue", "effect"], ascending=[True, False])
+
+
+def classify(values: pd.Series) -> Column:
+    """Decide what a column holds. A few distinct whole numbers are codes, and so categories."""
+    values = values.dropna()
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return Column("ordered" if values.dtype.ordered else "category", values)
+    values = values.infer_objects()
+    if values.dtype.kind in "Mm":
+        return Column("number", values)
+    if values.dtype.kind not in "iufb":
+        values = values.astype(str).str.strip()
+        values = values[values != ""]
+    if values.dtype.kind != "b":
+        numbers = pd.to_numeric(values, errors="coerce").astype(float)
+        readable = np.isfinite(numbers)
+        if readable.all() and _are_codes(numbers):
+            return Column("category", numbers.astype(int))
+        if readable.mean() >= 0.8 and not _are_codes(numbers[readable]):
+            others = values[~readable]
+            note = f"left out {len(others):,} that are not numbers: {preview(others.unique(), 3)}"
+            return Column("number", numbers[readable], note if len(others) else "")
+    n_levels = values.nunique()
+    if n_levels > min(_MAX_CATEGORIES, max(2, len(values) / 2)):
+        return Column("other", values, f"{n_levels:,} different values: ids or free text")
+    return Column("category", values)
+
+
+def _are_codes(numbers: pd.Series) -> bool:
+    levels = numbers.unique()
+    few = len(levels) <= min(_MAX_CODES, max(2, len(numbers) / 4))
+    return few and bool(np.all((levels % 1 == 0) & (abs(levels) < 2**53)))
+
+
+def _test(column: Column, groups: np.ndarray, seed: int) -> dict[str, Any]:
+    if column.kind == "other":
+        return {"test": "none"}
+    codes, levels = pd.factorize(column.values, sort=True)
+    if len(levels) < 2:
+        return {"test": "none", "note": "one value only" if len(levels) else "no values"}
+    present, groups = np.unique(groups, return_inverse=True)
+    if len(present) < 2:
+        return {"test": "none", "note": "known in one subtype only"}
+    if column.kind == "category":
+        return _independence(cross_counts(groups, codes), seed)
+    return _kruskal_wallis(codes, groups)
+
+
+def cross_counts(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """How often each pair of codes occurs."""
+    shape = (rows.max() + 1, columns.max() + 1)
+    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def _kruskal_wallis(codes: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
+    """H is n - 1 times the share of the ranks' variance that lies between groups."""
+    ties, sizes = np.bincount(codes), np.bincount(groups)
+    ranks = (np.cumsum(ties) - ties / 2 - len(codes) / 2)[codes]
+    share = np.sum(np.bincount(groups, ranks) ** 2 / sizes) / np.sum(ranks**2)
+    statistic = (len(codes) - 1) * share
+    return _outcome("Kruskal-Wallis", statistic, share, chdtrc(len(sizes) - 1, statistic))
+
+
+def _independence(counts: np.ndarray, seed: int) -> dict[str, Any]:
+    total, (n_rows, n_columns) = counts.sum(), counts.shape
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / total
+    statistic = np.sum((counts - expected) ** 2 / expected)
+    if expected.min() >= 5 or (expected.min() >= 1 and np.mean(expected >= 5) >= 0.8):  # Cochran
+        test, pvalue = "chi-squared", chdtrc((n_rows - 1) * (n_columns - 1), statistic)
+    elif counts.size == 4:
+        from scipy.stats import fisher_exact
+
+        test, pvalue = "Fisher", fisher_exact(counts).pvalue
+    else:
+        test, pvalue = "permutation", _shuffled_pvalue(counts, statistic, seed)
+    return _outcome(test, statistic, statistic / (total * (min(counts.shape) - 1)), pvalue)
+
+
+def _shuffled_pvalue(counts: np.ndarray, statistic: float, seed: int) -> float:
+    """The share of random tables with the same margins whose χ² is as large."""
+    from scipy.stats import random_table
+
+    tables = random_table(np.sort(counts.sum(axis=1)), np.sort(counts.sum(axis=0)), seed=seed)
+    weights, hits, draws = 1 / tables.mean().ravel(), 0, 0
+    for size in _TABLE_BATCHES:
+        shuffled = tables.rvs(size).reshape(size, -1) ** 2 @ weights - counts.sum()
+        hits, draws = hits + np.count_nonzero(shuffled >= statistic - 1e-7), draws + size
+        if hits >= _ENOUGH_HITS:
+            break
+    return (hits + 1) / (draws + 1)
+
+
+def _outcome(test: str, statistic: float, share: float, pvalue: float) -> dict[str, Any]:
+    return {"test": test, "statistic": statistic, "effect": np.sqrt(share), "pvalue": pvalue}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LabelAgreement(Displayed):
+    """Subtypes (rows of `table`) against known labels (columns), on the samples that have both."""
+
+    table: pd.DataFrame
+    nmi: float
+    ari: float
+    n_missing: int
+
+    def _headline(self) -> str:
+        samples = counted(int(self.table.to_numpy().sum()), "sample")
+        return f"NMI {self.nmi:.3f}, ARI {self.ari:.3f} on {samples}"
+
+    def _overview(self) -> pd.DataFrame:
+        return self.table
+
+
+def compare_labels(labels: Any, known: Any) -> LabelAgreement:
+    """Cross-tabulate subtypes with `known` ones, matched by index, and score their agreement.
+
+    Both the normalised mutual information and the adjusted Rand index are 1 for the same
+    partition. Samples without a known label are left out, and counted in `n_missing`.
+
+    >>> compare_labels([1, 1, 2, 2], ["b", "b", "a", "a"]).ari  # 1.0
+    """
+    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
+    subtypes = named_labels(labels)
+    given = named_labels(known, "known labels")
+    if given.empty:
+        raise InputError("the known labels are all missing. Give a column that has some.")
+    other = matched(given.astype(object), subtypes.index, "column of known labels").dropna()
+    (rows, row_names), (columns, column_names) = in_order(subtypes[other.index]), in_order(other)
+    counts = cross_counts(rows, columns)
+    table = pd.DataFrame(counts, row_names.rename("subtype"), column_names.rename(given.name))
+    nmi, ari = normalized_mutual_info_score(rows, columns), adjusted_rand_score(rows, columns)
+    return LabelAgreement(table, float(nmi), float(ari), len(subtypes) - len(other))

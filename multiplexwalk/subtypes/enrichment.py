@@ -1,0 +1,154 @@
+"""Over-representation of marker genes in gene sets."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from multiplexwalk.checks import counted, preview, require_count
+from multiplexwalk.errors import InputError, warn
+from multiplexwalk.subtypes.significance import false_discovery_rates
+
+
+class _Universe:
+    """The measured genes, and the gene sets cut down to them."""
+
+    def __init__(
+        self, background: Iterable[Any], gene_sets: Mapping[str, Iterable[Any]], min_size: int
+    ) -> None:
+        names = list(background)
+        self._shown = {_key(name): str(name) for name in reversed(names)}
+        self.genes = pd.Index(sorted(self._shown), dtype=object)
+        members = [list(genes) for genes in gene_sets.values()]
+        codes, distinct = pd.factorize(np.fromiter(chain.from_iterable(members), object))
+        columns = np.append(self.locate(distinct), -1)[codes]
+        rows = np.repeat(np.arange(len(members)), [len(genes) for genes in members])
+        measured = columns >= 0
+        membership = sparse.csr_array(
+            (np.ones(measured.sum(), bool), (rows[measured], columns[measured])),
+            shape=(len(members), len(self.genes)),
+        )
+        kept = np.flatnonzero(np.diff(membership.indptr) >= min_size)
+        self.sets = pd.Index(list(gene_sets))[kept]
+        self._membership = membership[kept]
+
+    def locate(self, genes: Iterable[Any]) -> np.ndarray:
+        """Each gene's position, or -1 if it was not measured."""
+        return self.genes.get_indexer(pd.Index([_key(gene) for gene in genes], dtype=object))
+
+    def test(self, genes: Iterable[Any]) -> pd.DataFrame:
+        """Test every set, and list those that hold any of `genes`, best first."""
+        from scipy.stats import hypergeom
+
+        chosen = pd.unique(self.locate(genes))
+        chosen = chosen[chosen >= 0]
+        hits = self._membership[:, chosen].sorted_indices()
+        sizes, overlaps = np.diff(self._membership.indptr), np.diff(hits.indptr)
+        # Thousands of sets share a few hundred pairs of size and overlap.
+        _, first, same = np.unique(sizes + 1j * overlaps, return_index=True, return_inverse=True)
+        pvalues = hypergeom.sf(overlaps[first] - 1, len(self.genes), sizes[first], len(chosen))
+        shown = np.array([self._shown[key] for key in self.genes[chosen]], dtype=object)
+        found = shown[hits.indices].tolist()
+        table = pd.DataFrame(
+            {
+                "gene_set": self.sets,
+                "set_size": sizes,
+                "markers": len(chosen),
+                "overlap": overlaps,
+                "fold": overlaps / sizes * len(self.genes) / max(len(chosen), 1),
+                "pvalue": pvalues[same],
+                "fdr": false_discovery_rates(pvalues[same]),
+                "genes": [", ".join(found[a:b]) for a, b in pairwise(hits.indptr.tolist())],
+            }
+        )
+        return table[overlaps > 0].sort_values(["pvalue", "gene_set"], ignore_index=True)
+
+
+def enrich(
+    markers: pd.DataFrame | Iterable[Any],
+    gene_sets: Mapping[str, Iterable[Any]],
+    *,
+    background: Iterable[Any] | None = None,
+    n_top: int = 200,
+    min_size: int = 3,
+) -> pd.DataFrame:
+    """Find the gene sets that hold more markers than chance, by the hypergeometric test.
+
+    `markers` is a list of genes, with all the measured genes as `background`; or the whole result
+    of `rank_features`. Then each layer of genes is its own background, and its `n_top` best
+    features (a quarter of them at most) are tested as markers of the subtype in which they are
+    highest ("up") and lowest ("down").
+
+    Names match in any case, and `TP53|7157` is TP53. Sets with fewer than `min_size` measured
+    genes are not tested. The result lists the sets that hold a marker, best first. Its `fdr` is
+    over all the sets tested for one list of markers.
+
+    >>> enrich(["A", "B"], {"early": ["A", "B", "C"]}, background=list("ABCDEFGH"))
+    """
+    require_count("n_top", n_top)
+    require_count("min_size", min_size)
+    if not isinstance(gene_sets, Mapping) or any(isinstance(s, str) for s in gene_sets.values()):
+        raise InputError("gene_sets must map each name to a list of genes; see read_gene_sets.")
+    if isinstance(markers, pd.DataFrame):
+        if background is not None:
+            raise InputError("a table of ranked features is its own background; leave that out.")
+        return _enrich_ranking(markers, gene_sets, n_top, min_size)
+    if background is None or isinstance(markers, str) or isinstance(background, str):
+        raise InputError("give a list of markers, and a list of all measured genes as background.")
+    genes, universe = list(markers), _Universe(background, gene_sets, min_size)
+    if universe.sets.empty:
+        raise _no_match(universe.genes, gene_sets, min_size)
+    unknown = [gene for gene, at in zip(genes, universe.locate(genes), strict=True) if at < 0]
+    if len(unknown) == len(genes):
+        raise InputError(f"no marker is in the background; found {preview(genes) or 'none'}.")
+    if unknown:
+        warn(
+            f"left out {counted(len(unknown), 'marker')} not in the background: {preview(unknown)}."
+        )
+    return universe.test(genes)
+
+
+def _enrich_ranking(
+    ranking: pd.DataFrame, gene_sets: Mapping[str, Iterable[Any]], n_top: int, min_size: int
+) -> pd.DataFrame:
+    lacking = [c for c in ("layer", "feature", "highest_in", "lowest_in") if c not in ranking]
+    if lacking:
+        raise InputError(
+            f"markers must be the result of rank_features; it lacks {preview(lacking)}."
+        )
+    tables = {}
+    for layer, features in ranking.groupby("layer", sort=False, observed=True):
+        universe = _Universe(features["feature"], gene_sets, min_size)
+        if not universe.sets.empty:
+            top = features.head(min(n_top, -(-len(features) // 4)))
+            tables |= {(layer, *key): universe.test(genes) for key, genes in _marker_lists(top)}
+    if not tables:
+        raise _no_match(ranking["feature"], gene_sets, min_size)
+    names = ["layer", "subtype", "direction"]
+    joined = pd.concat(tables, names=names).reset_index(names)
+    return joined.sort_values("pvalue", kind="stable", ignore_index=True)
+
+
+def _marker_lists(top: pd.DataFrame) -> Iterator[tuple[tuple[Any, str], pd.Series]]:
+    for direction, column in {"up": "highest_in", "down": "lowest_in"}.items():
+        for subtype, features in top.groupby(column, observed=True):
+            yield (subtype, direction), features["feature"]
+
+
+def _no_match(
+    measured: Iterable[Any], gene_sets: Mapping[str, Iterable[Any]], min_size: int
+) -> InputError:
+    members = preview(next(iter(gene_sets.values()), []), 3) or "nothing"
+    return InputError(
+        f"no gene set has {counted(min_size, 'measured gene')}: the sets name {members}, and the "
+        f"data name {preview(list(measured)[:3]) or 'nothing'}. Use sets with the same kind of id."
+    )
+
+
+def _key(gene: Any) -> str:
+    """A gene's name without case or TCGA's suffix. TCGA writes `?|1234` for a nameless gene."""
+    text = str(gene).strip().upper()
+    return text if text.startswith("?") else text.partition("|")[0]
