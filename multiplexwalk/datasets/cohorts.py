@@ -1,0 +1,90 @@
+"""Cohorts to try things on: one real, two simulated."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from multiplexwalk.checks import require_choice, require_count
+from multiplexwalk.omics.cohort import Cohort
+
+_ACC = Path(__file__).parent / "acc"
+_ACC_LAYERS = ("mrna", "mirna", "cnv", "protein", "mutation")
+_ACC_CREDIT = (
+    "Adrenocortical carcinoma, TCGA (Zheng et al. 2016), from miniACC in Bioconductor's "
+    "MultiAssayExperiment 1.24.0, under the Artistic License 2.0."
+)
+
+
+def load_acc(layers: Sequence[str] = ("mrna", "mirna", "cnv")) -> Cohort:
+    """92 adrenocortical carcinomas from TCGA, with survival in days and the published subtypes.
+
+    `layers` are any of mrna and mirna (both raw counts), cnv, protein and mutation. Not every
+    patient has every layer. The data are Zheng et al.'s (2016); see `.notes` for the credit.
+    """
+    layers = [layers] if isinstance(layers, str) else layers
+    for name in layers:
+        require_choice("each of layers", name, _ACC_LAYERS)
+    files = {name: _ACC / f"{name}.tsv.gz" for name in layers}
+    files |= {name: _ACC / f"{name}.tsv" for name in ("survival", "clinical", "labels")}
+    tables = {name: pd.read_csv(path, sep="\t", index_col=0) for name, path in files.items()}
+    return Cohort(
+        {name: tables[name] for name in layers},
+        survival=tables["survival"],
+        clinical=tables["clinical"],
+        labels=tables["labels"]["label"].dropna(),
+        notes=[_ACC_CREDIT],
+        files=files,
+    )
+
+
+def planted_groups(
+    n_samples: int = 200,
+    widths: Sequence[int] = (100, 100, 30),
+    n_groups: int = 4,
+    *,
+    separation: float = 6.0,
+    seed: int = 0,
+) -> Cohort:
+    """Equal groups in unit Gaussian noise, in layers of the given `widths`.
+
+    In each layer, two groups' centres lie about `separation` deviations apart.
+    """
+    require_count("n_samples", n_samples)
+    require_count("n_groups", n_groups)
+    rng = np.random.default_rng(seed)
+    groups = rng.permutation(n_samples) % n_groups
+    samples = _sample_names(n_samples)
+    tables = {}
+    for number, width in enumerate(widths, start=1):
+        centres = rng.normal(scale=separation / np.sqrt(2 * width), size=(n_groups, width))
+        values = rng.standard_normal((n_samples, width))
+        values += centres[groups]
+        features = [f"feature{number}_{j + 1}" for j in range(width)]
+        tables[f"layer{number}"] = pd.DataFrame(values, samples, features, copy=False)
+    return Cohort(tables, labels=pd.Series(groups + 1, samples, name="label"))
+
+
+def noise_simulation(
+    *, deviation: float = 1.5, shape: float = 3.0, rate: float = 1.0, seed: int = 0
+) -> Cohort:
+    """The simulation of Wen et al. (2021): two squares of 100 points, seen through two noises.
+
+    The layer "gaussian" adds noise of that `deviation`, and "gamma" noise of that `shape` and `rate`.
+    """
+    rng = np.random.default_rng(seed)
+    groups = np.repeat([0, 1], 100)
+    points = rng.uniform(1, 5, (200, 2)) + 4 * groups[:, None]
+    noises = {
+        "gaussian": rng.normal(0, deviation, points.shape),
+        "gamma": rng.gamma(shape, 1 / rate, points.shape),
+    }
+    samples = _sample_names(200)
+    tables = {name: pd.DataFrame(points + e, samples, ["x", "y"]) for name, e in noises.items()}
+    return Cohort(tables, labels=pd.Series(groups + 1, samples, name="label"))
+
+
+def _sample_names(n_samples: int) -> pd.Index:
+    digits = len(str(n_samples))
+    return pd.Index([f"S{i:0{digits}}" for i in range(1, n_samples + 1)], name="sample")

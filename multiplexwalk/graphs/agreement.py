@@ -1,0 +1,1 @@
+"""How far layers agree with each other."""

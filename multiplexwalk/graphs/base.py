@@ -1,0 +1,50 @@
+"""What all graphs share."""
+
+from typing import Any
+
+import pandas as pd
+
+from multiplexwalk.checks import preview, require_unique
+from multiplexwalk.display import Displayed
+from multiplexwalk.errors import InputError
+from multiplexwalk.graphs.interop import Exportable
+
+
+class Graph(Exportable, Displayed):
+    """An immutable graph that shows itself in a notebook and goes to files and other libraries."""
+
+
+def attach(attributes: pd.DataFrame, table: Any, columns: dict[str, Any]) -> pd.DataFrame:
+    """`attributes` with the columns of `table` and the named Series added, matched by node."""
+    nodes, attributes = attributes.index, attributes.copy()
+    additions = [] if table is None else [pd.DataFrame(table)]
+    additions += [pd.Series(values).to_frame(name) for name, values in columns.items()]
+    for addition in additions:
+        require_unique(addition.index, "the attribute table's node names")
+        require_unique(addition.columns, "attribute names")
+        is_described = nodes.isin(addition.index)
+        if not is_described.any():
+            raise InputError(
+                f"the attribute table's index ({preview(addition.index, 3)}) names none of the "
+                f"nodes ({preview(nodes, 3)}). Index it by node name."
+            )
+        if not is_described.all():
+            # Gaps would otherwise turn whole numbers into floats, and booleans into objects.
+            addition = addition.convert_dtypes(
+                convert_string=False, convert_floating=False, convert_integer=False
+            )
+            addition = addition.astype(dict.fromkeys(addition.select_dtypes("integer"), "Int64"))
+        for name, values in addition.reindex(nodes).items():
+            attributes[name] = values
+    return attributes
+
+
+def same_attributes(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """Whether two tables on the same nodes hold the same values, whatever their order or dtypes."""
+    if set(first.columns) != set(second.columns):
+        return False
+    first_values, second_values = (
+        table.to_numpy(dtype=object, na_value=None)
+        for table in (first.astype(object), second.loc[first.index, first.columns].astype(object))
+    )
+    return bool((first_values == second_values).all())

@@ -1,0 +1,288 @@
+"""Several networks over the same kind of node, joined by a coupling."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from multiplexwalk.checks import counted, preview, require_choice
+from multiplexwalk.errors import InputError
+from multiplexwalk.graphs import adjacency as matrices
+from multiplexwalk.graphs import agreement
+from multiplexwalk.graphs.base import Graph, attach, same_attributes
+from multiplexwalk.graphs.coupling import Coupling, IdentityCoupling
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.names import as_list, locate, name_rank, union
+from multiplexwalk.graphs.omics_layers import omics_layers
+from multiplexwalk.numerics.sparse import divide, scale_columns, scale_rows, without_diagonal
+from multiplexwalk.omics.record import COLUMNS
+
+
+class Multiplex(Graph, Mapping[str, Layer]):
+    """An immutable mapping of names to layers, whose nodes are matched by name.
+
+    >>> ppi, pathway = Layer.from_edges([("A", "B")]), Layer.from_edges([("B", "C")])
+    >>> Multiplex({"ppi": ppi, "pathway": pathway})
+    <Multiplex: 3 nodes, 2 edges in 2 layers ('ppi', 'pathway'), IdentityCoupling()>
+    """
+
+    def __init__(
+        self,
+        layers: Mapping[str, Layer],
+        coupling: Coupling | None = None,
+        *,
+        attributes: pd.DataFrame | None = None,
+    ) -> None:
+        if not isinstance(layers, Mapping) or not layers:
+            found = "none" if isinstance(layers, Mapping) else f"a {type(layers).__name__}"
+            raise InputError(f"expected a mapping of names to layers; found {found}.")
+        for name, layer in layers.items():
+            if not isinstance(layer, Layer):
+                raise InputError(
+                    f"layer {name!r} is a {type(layer).__name__}, not a Layer. "
+                    "For tables of features, use Multiplex.from_features."
+                )
+        if not isinstance(coupling, Coupling | None):
+            raise InputError(
+                f"coupling must be IdentityCoupling() or NeighborCoupling(); found {coupling!r}."
+            )
+        self._layers = dict(layers)
+        self._coupling = coupling or IdentityCoupling()
+        self._nodes = union(layer.nodes for layer in self._layers.values())
+        self._attributes = None if attributes is None else attributes.reindex(self._nodes)
+
+    @classmethod
+    def from_features(
+        cls,
+        tables: Mapping[str, Any],
+        *,
+        coupling: Coupling | None = None,
+        complete_cases: bool = False,
+        **options: Any,
+    ) -> Self:
+        """Preprocess each table, whose rows are samples, and build its layer.
+
+        Every sample is kept, in the layers that it has, unless `complete_cases` asks for those that
+        have all. `options` are `data_type` and `max_missing` of `preprocess`, `n_components`, and
+        those of `Layer.from_features`. Each is one value, or a mapping by layer name.
+        """
+        multiplex = cls(omics_layers(tables, complete_cases, options), coupling)
+        multiplex.require_shared_nodes()
+        return multiplex
+
+    @property
+    def nodes(self) -> pd.Index:
+        """Every node of any layer, in order of first appearance."""
+        return self._nodes
+
+    @property
+    def coupling(self) -> Coupling:
+        return self._coupling
+
+    @property
+    def presence(self) -> pd.DataFrame:
+        """Nodes by layers: whether the layer has the node."""
+        return pd.DataFrame(self._is_present.T, self._nodes, list(self), copy=True)
+
+    @property
+    def attributes(self) -> pd.DataFrame:
+        """A copy of what is known of each node, apart from what single layers hold."""
+        if self._attributes is None:
+            return pd.DataFrame(index=self._nodes)
+        return self._attributes.copy()
+
+    @property
+    def record(self) -> pd.DataFrame:
+        """Each sample and feature that preprocessing dropped or filled, by layer, and why."""
+        rows = [(name, *row) for name, layer in self.items() for row in layer.record.to_numpy()]
+        return pd.DataFrame(rows, columns=["layer", *COLUMNS], dtype=object)
+
+    @cached_property
+    def index(self) -> pd.MultiIndex:
+        """The (layer, node) of each row and column of `supra_adjacency`."""
+        codes = np.divmod(np.arange(len(self) * len(self._nodes)), len(self._nodes))
+        return pd.MultiIndex([list(self), self._nodes], codes, names=["layer", "node"])
+
+    @property
+    def supra_adjacency(self) -> sparse.csr_array:
+        """The layers on the diagonal and the coupling off it. An absent copy has no edges."""
+        return matrices.view(self._supra_adjacency)
+
+    @cached_property
+    def _supra_adjacency(self) -> sparse.csr_array:
+        blocks = [[self.block(source, target) for target in self] for source in self]
+        return matrices.frozen(sparse.block_array(blocks, format="csr"))
+
+    @cached_property
+    def _is_present(self) -> np.ndarray:
+        is_present = np.zeros((len(self), len(self._nodes)), dtype=bool)
+        for row, layer in zip(is_present, self.values(), strict=True):
+            is_whole = len(layer) == len(row)
+            row[slice(None) if is_whole else self._nodes.get_indexer(layer.nodes)] = True
+        return is_present
+
+    def block(self, source: str, target: str) -> sparse.csr_array:
+        """The edges from layer `source` to layer `target`, over `nodes`."""
+        rows, columns = self._is_present[self._locate([source, target])]
+        adjacency = self._layers[source].aligned(self._nodes)
+        if source == target:
+            return adjacency
+        links = self._coupling.links(adjacency, name_rank(self._nodes))
+        return matrices.frozen(scale_columns(scale_rows(links, rows), columns))
+
+    def require_shared_nodes(self) -> None:
+        """Refuse layers that no shared node joins to the rest, as mismatched ids cause."""
+        shares = self._is_present.astype(np.float32) @ self._is_present.T > 0
+        is_joined = np.linalg.matrix_power(shares, len(self))[0]
+        if not is_joined.all():
+            first, apart = (list(self)[i] for i in (0, is_joined.argmin()))
+            raise InputError(
+                f"layers {first!r} and {apart!r} have no samples in common: one has "
+                f"{preview(self[first].nodes, 3)}, the other {preview(self[apart].nodes, 3)}. "
+                "Samples must be the rows, with the same ids in every layer."
+            )
+
+    def summary(self) -> pd.DataFrame:
+        """`Layer.summary`, a row for each layer."""
+        rows = [layer.summary().to_dict() for layer in self.values()]
+        return pd.DataFrame(rows, pd.Index(list(self), name="layer"))
+
+    def overlap(self) -> pd.DataFrame:
+        """Layers by layers: of the edges in either, the share that is in both."""
+        links = [without_diagonal(self.block(name, name)) > 0 for name in self]
+        shares = np.eye(len(self))
+        for (i, first), (j, second) in combinations(enumerate(links), 2):
+            both = first.multiply(second).nnz
+            shares[i, j] = shares[j, i] = both / max(first.nnz + second.nnz - both, 1)
+        return pd.DataFrame(shares, list(self), list(self))
+
+    def agreement(self) -> pd.DataFrame:
+        """For each pair of layers, how far their neighbourhoods agree beyond chance."""
+        return agreement.pair_table(self._layers, self._nodes)
+
+    def neighbors(self, node: Any) -> pd.DataFrame:
+        """Neighbours by layers: the weight of each edge from `node`, or 0."""
+        locate([node], self._nodes)
+        weights = {name: layer.neighbors(node) for name, layer in self.items() if node in layer}
+        table = pd.DataFrame(weights).reindex(columns=list(self)).fillna(0.0)
+        return table.iloc[np.lexsort((name_rank(table.index), -table.sum(axis=1)))]
+
+    def node_table(self) -> pd.DataFrame:
+        """Each node's degree and strength, in all and by layer, then its attributes.
+
+        `participation` is 0 if all of a node's edges are in one layer, and 1 if evenly spread.
+        """
+        links = [without_diagonal(self.block(name, name)) for name in self]
+        degrees = np.array([np.diff(matrix.indptr) for matrix in links])
+        strengths = np.array([matrix.sum(axis=1) for matrix in links])
+        shares = divide(degrees, degrees.sum(axis=0))
+        spread = (shares * (1 - shares)).sum(axis=0)
+        columns = {
+            "layers": self._is_present.sum(axis=0),
+            "degree": degrees.sum(axis=0),
+            "strength": strengths.sum(axis=0),
+            "participation": spread * len(self) / max(len(self) - 1, 1),
+        }
+        for measure, values in (("degree", degrees), ("strength", strengths)):
+            columns |= {f"{measure}_{name}": row for name, row in zip(self, values, strict=True)}
+        return pd.DataFrame(columns, self._nodes).join(self.attributes, rsuffix="_attribute")
+
+    def edge_table(self) -> pd.DataFrame:
+        """The columns source, target, weight and layer, for the edges within layers."""
+        tables = [layer.edge_table().assign(layer=name) for name, layer in self.items()]
+        return pd.concat([t for t in tables if len(t)] or tables, ignore_index=True)
+
+    def select(self, *names: Any) -> Self:
+        """Only the named layers, in that order."""
+        return self._with({name: self._layers[name] for name in self._names(names)})
+
+    def drop(self, *names: Any) -> Self:
+        """All but the named layers."""
+        dropped = self._names(names)
+        return self._with({name: layer for name, layer in self.items() if name not in dropped})
+
+    def subgraph(self, nodes: Any) -> Self:
+        """The given nodes and the edges among them, in every layer."""
+        kept = self._nodes[locate(as_list(nodes), self._nodes)]
+        return self._map(lambda layer: layer.subgraph(kept[kept.isin(layer.nodes)]))
+
+    def neighborhood(self, nodes: Any, *, steps: int = 1) -> Self:
+        """The subgraph within `steps` edges, of any layer, of the given nodes."""
+        return self.subgraph(self.aggregate().neighborhood(nodes, steps=steps).nodes)
+
+    def prune(self, n_neighbors: int, *, mutual: bool = False) -> Self:
+        """`Layer.prune`, in every layer."""
+        return self._map(lambda layer: layer.prune(n_neighbors, mutual=mutual))
+
+    def aggregate(self, how: str = "sum") -> Layer:
+        """One layer with each edge's sum, mean or max of weights, or its count of layers."""
+        require_choice("how", how, ("sum", "mean", "max", "count"))
+        total = sparse.csr_array((len(self._nodes),) * 2)
+        for name in self:
+            block = self.block(name, name)
+            total = (
+                total.maximum(block)
+                if how == "max"
+                else total + (block > 0 if how == "count" else block)
+            )
+        return Layer(
+            total / len(self) if how == "mean" else total,
+            self._nodes,
+            directed=any(layer.directed for layer in self.values()),
+            attributes=self._attributes,
+        )
+
+    def with_attributes(self, table: Any = None, /, **columns: Any) -> Self:
+        """Attach a table indexed by node, or Series by name: `with_attributes(subtype=labels)`."""
+        attributes = attach(self.attributes, table, columns)
+        return type(self)(self._layers, self._coupling, attributes=attributes)
+
+    def _with(self, layers: Mapping[str, Layer]) -> Self:
+        return type(self)(layers, self._coupling, attributes=self._attributes)
+
+    def _map(self, change: Callable[[Layer], Layer]) -> Self:
+        return self._with({name: change(layer) for name, layer in self.items()})
+
+    def _locate(self, names: list[str]) -> np.ndarray:
+        return locate(names, pd.Index(list(self)), "layer")
+
+    def _names(self, arguments: tuple[Any, ...]) -> list[str]:
+        """Checked layer names, given one by one or as a list."""
+        names = [name for argument in arguments for name in as_list(argument)]
+        self._locate(names)
+        return names
+
+    def __getitem__(self, name: str) -> Layer:
+        if name not in self._layers:
+            raise KeyError(f"no layer is called {name!r}; there are {preview(self, 20)}")
+        return self._layers[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._layers)
+
+    def __len__(self) -> int:
+        return len(self._layers)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Multiplex):
+            return NotImplemented
+        return (
+            self._coupling == other._coupling
+            and self._layers == other._layers
+            and same_attributes(self.attributes, other.attributes)
+        )
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._layers.items()))
+
+    def _headline(self) -> str:
+        edges = counted(sum(layer.n_edges for layer in self.values()), "edge")
+        layers = f"{counted(len(self), 'layer')} ({preview(self)})"
+        return f"{counted(len(self._nodes), 'node')}, {edges} in {layers}, {self._coupling}"
+
+    def _overview(self) -> pd.DataFrame:
+        return pd.DataFrame([layer._sizes() for layer in self.values()], list(self))
