@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,14 +38,6 @@ class Solution(NamedTuple):
     residual: float
 
 
-class _Part(NamedTuple):
-    """Some states, the steps that lead into them, and each one's chance of leading nowhere."""
-
-    states: np.ndarray
-    incoming: sparse.csr_array
-    dead_ends: np.ndarray
-
-
 class Walker:
     """A transition matrix, prepared for many walks. A CSC matrix is the fastest to prepare.
 
@@ -61,19 +54,24 @@ class Walker:
 
         n_stages = min(_MAX_STAGES, 1 + self.n_entries // _MIN_STAGE_ENTRIES)
         n_parts = 1 + self.n_entries // (n_stages * _PART_ENTRIES)
-        # Rows of equal length, read in turn, spare the processor its mispredicted branches.
-        order = np.argsort(np.diff(incoming.indptr), kind="stable")
         stride = n_stages * n_parts
+        # States are dealt out to the parts by their number of entries: the parts are then equal,
+        # and rows of one length, read in turn, spare the processor its mispredicted branches.
+        by_length = np.argsort(np.diff(incoming.indptr), kind="stable")
+        dealt = [by_length[offset::stride] for offset in range(stride)]
+        self._order = np.concatenate(dealt)
+        self._positions = np.empty(self.n_states, dtype=incoming.indices.dtype)
+        self._positions[self._order] = np.arange(self.n_states)
+        self._bounds = np.cumsum([0, *map(len, dealt)])
+        self._stages = spans(stride, n_parts)
 
-        def cut(offset: int) -> _Part:
-            states = order[offset::stride].copy()
-            return _Part(states, incoming[states], self._dead_ends[states])
+        def cut(states: np.ndarray) -> sparse.csr_array:
+            part = incoming[states]
+            renumbered = self._positions.take(part.indices)
+            return sparse.csr_array((part.data, renumbered, part.indptr), shape=part.shape)
 
         with _mapper(n_jobs, worthwhile=n_parts > 1) as each:
-            self._parts = list(each(cut, range(stride)))
-        self._stages = spans(stride, n_parts)
-        self._ranks = np.empty_like(order)
-        self._ranks[order] = np.arange(self.n_states)
+            self._parts = list(each(cut, dealt))
 
     def solve(
         self,
@@ -127,8 +125,10 @@ class Walker:
 
     def incoming(self) -> sparse.csr_array:
         """The transposed transition matrix: row j holds the steps into j."""
-        stacked = sparse.vstack([part.incoming for part in self._parts], format="csr")
-        return stacked[np.argsort(np.concatenate([part.states for part in self._parts]))]
+        stacked = sparse.vstack(self._parts, format="csr")[self._positions]
+        return sparse.csr_array(
+            (stacked.data, self._order[stacked.indices], stacked.indptr), shape=stacked.shape
+        )
 
     def _method(
         self, restart: float, target: float, n_walks: int, n_jobs: int | None
@@ -160,10 +160,11 @@ class Walker:
         pending = np.flatnonzero(sizes)
         scores, seeds = self._place(starts, sizes, width)
         stay, worst, sweep = 1 - restart, 0.0, 0
-        exits = [restart + stay * part.dead_ends for part in self._parts]
+        exits = np.split(restart + stay * self._dead_ends[self._order], self._bounds[1:-1])
+        current = np.split(scores, self._bounds[1:-1])
 
         def step(number: int) -> tuple[int, np.ndarray]:
-            fresh = multiply(self._parts[number].incoming, scores, stay)
+            fresh = multiply(self._parts[number], scores, stay)
             rows, walks, weights = seeds[number]
             fresh[rows, walks] += weights * inflow[walks]
             return number, fresh
@@ -176,13 +177,15 @@ class Walker:
                 totals = np.zeros((3, width))
                 for stage in self._stages:
                     for number, fresh in list(each(step, range(stage.start, stage.stop))):
-                        replace(scores, self._parts[number].states, fresh, exits[number], totals)
+                        replace(current[number], fresh, exits[number], totals)
                 change, mass, outflow = totals
                 residual = (stay * change + abs(outflow - inflow))[pending] / mass[pending]
                 inflow = outflow
                 done = (residual <= target) | (sweep == max_sweeps)
                 for walk in pending[done]:
-                    np.multiply(scores[:, walk], sizes[walk] / mass[walk], out=results[walk])
+                    results[walk] = (scores[:, walk] * (sizes[walk] / mass[walk])).take(
+                        self._positions
+                    )
                 worst, pending = residual[done].max(initial=worst), pending[~done]
         return sweep, worst
 
@@ -193,13 +196,12 @@ class Walker:
         entries = starts.tocoo(copy=True)
         entries.sum_duplicates()
         entries.eliminate_zeros()
-        walks, states = entries.coords
+        walks, rows = entries.row, self._positions[entries.col]
         weights = entries.data / sizes[walks]
         scores = _aligned_zeros(self.n_states, width)
-        scores[states, walks] = weights
-        rows, owners = np.divmod(self._ranks[states], len(self._parts))
-        masks = (owners == number for number in range(len(self._parts)))
-        return scores, [(rows[mask], walks[mask], weights[mask]) for mask in masks]
+        scores[rows, walks] = weights
+        masks = [(first, (first <= rows) & (rows < end)) for first, end in pairwise(self._bounds)]
+        return scores, [(rows[mask] - first, walks[mask], weights[mask]) for first, mask in masks]
 
 
 def _one_by_one(
@@ -229,13 +231,12 @@ def _multiply(matrix: sparse.csr_array, scores: np.ndarray, factor: float) -> np
     return product
 
 
-def _replace(
-    scores: np.ndarray, states: np.ndarray, fresh: np.ndarray, exits: np.ndarray, totals: np.ndarray
-) -> None:
-    totals[0] += np.einsum("ij->j", abs(fresh - scores.take(states, axis=0)))
+def _replace(scores: np.ndarray, fresh: np.ndarray, exits: np.ndarray, totals: np.ndarray) -> None:
+    scores -= fresh
+    totals[0] += np.einsum("ij->j", np.abs(scores, out=scores))
     totals[1] += np.einsum("ij->j", fresh)
     totals[2] += np.einsum("i,ij->j", exits, fresh)
-    scores[states] = fresh
+    scores[:] = fresh
 
 
 def _aligned_zeros(n_rows: int, n_columns: int) -> np.ndarray:

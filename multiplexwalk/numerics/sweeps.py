@@ -22,19 +22,22 @@ def multiply(matrix: csr_array, scores: np.ndarray, factor: float) -> np.ndarray
 
 
 @compiled
-def replace(
-    scores: np.ndarray, states: np.ndarray, fresh: np.ndarray, exits: np.ndarray, totals: np.ndarray
-) -> None:
-    """Put `fresh` into `scores[states]`; add the change, mass and outflow to `totals`."""
-    for row in range(len(states)):
-        state, exit_share = states[row], exits[row]
-        # A bound that is not a constant keeps the loop whole, so that it is vectorised.
-        for walk in range(fresh.shape[1]):
-            value = fresh[row, walk]
-            totals[0, walk] += abs(value - scores[state, walk])
-            totals[1, walk] += value
-            totals[2, walk] += value * exit_share
-            scores[state, walk] = value
+def replace(scores: np.ndarray, fresh: np.ndarray, exits: np.ndarray, totals: np.ndarray) -> None:
+    """Put `fresh` into `scores`; add each walk's change, mass and outflow to `totals`."""
+    change, mass, outflow = _new_sums(), _new_sums(), _new_sums()
+    old, new = scores.reshape(-1), fresh.reshape(-1)
+    for entry in range(len(new)):
+        old[entry] = abs(old[entry] - new[entry])
+    for row in range(len(fresh)):
+        _add_row(change, 1.0, scores, row)
+        _add_row(mass, 1.0, fresh, row)
+        _add_row(outflow, exits[row], fresh, row)
+    for entry in range(len(new)):
+        old[entry] = new[entry]
+    for walk in range(WIDTH):
+        totals[0, walk] += change[walk]
+        totals[1, walk] += mass[walk]
+        totals[2, walk] += outflow[walk]
 
 
 @compiled
@@ -46,10 +49,8 @@ def _multiply(
     factor: float,
     product: np.ndarray,
 ) -> None:
-    sums = _new_sums()
     for row in range(len(product)):
-        for walk in range(WIDTH):
-            sums[walk] = 0.0
+        sums = _new_sums()
         for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             _add_row(sums, weights[entry], scores, np.intp(indices[entry]))
         for walk in range(WIDTH):
@@ -63,8 +64,11 @@ _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 
 @intrinsic
 def _new_sums(_typing: Any) -> Any:
+    """`WIDTH` zeros on the stack."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once(builder, ir.DoubleType(), size=WIDTH)
+        sums = cgutils.alloca_once_value(builder, ir.Constant(_VECTOR, None))
+        return builder.bitcast(sums, ir.DoubleType().as_pointer())
 
     return numba.types.CPointer(numba.float64)(), generate
 
