@@ -1,0 +1,155 @@
+"""Fusion methods and single layers side by side on one cohort, as in Wen et al. (2021), Fig. 2."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from multiplexwalk.checks import counted, require_choice, require_count
+from multiplexwalk.errors import InputError, warn
+from multiplexwalk.fusion.methods import METHODS, run
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.names import as_list, union
+from multiplexwalk.numerics.parallel import run_tasks
+from multiplexwalk.numerics.sparse import entry_rows
+from multiplexwalk.subtypes.clinical import compare_labels
+from multiplexwalk.subtypes.clustering import cluster
+from multiplexwalk.subtypes.inputs import named_tables, preprocessed
+from multiplexwalk.subtypes.matching import matched, named_labels
+from multiplexwalk.subtypes.refitting import muted
+from multiplexwalk.subtypes.sampling import draw_samples
+from multiplexwalk.subtypes.survival import logrank_table
+
+_FEWEST_SAMPLES = 10
+
+
+class _Entrant(NamedTuple):
+    name: str
+    kind: str
+    method: str
+    layers: list[str]
+
+
+def compare_methods(
+    tables: Any,
+    survival: pd.DataFrame | None = None,
+    labels: Any = None,
+    *,
+    n_clusters: int | Iterable[int] | None = None,
+    methods: str | Iterable[str] = METHODS,
+    single_layers: bool = True,
+    complete_cases: bool = True,
+    max_samples: int = 2000,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Subtype one cohort by each of `methods`, and by each layer alone, and score the results.
+
+    Each row has the Dunn index of its own network; with `survival` (columns time and event), the
+    log-rank `pvalue` and its `corrected_pvalue` over all rows; with known `labels`, NMI and ARI.
+    `n_clusters` is one number, several for a row each, or None for each network's own choice.
+
+    So that rows are comparable, all use the samples that have every layer, at most `max_samples`.
+    Without `complete_cases` each uses all that it can, and a method that cannot gets a `note`.
+    """
+    tables = _common_cohort(named_tables(tables), complete_cases, max_samples)
+    samples = union(table.index for table in tables.values())
+    if survival is not None:
+        if not isinstance(survival, pd.DataFrame) or not {"time", "event"} <= set(survival):
+            raise InputError("survival must be a table with the columns time and event.")
+        matched(survival, samples, "survival table")
+    if labels is not None:
+        labels = matched(named_labels(labels, "known labels"), samples, "column of known labels")
+    ks = as_list(n_clusters)
+    for k in ks if n_clusters is not None else ():
+        require_count("n_clusters", k, 2)
+    entrants = _entrants(as_list(methods), list(tables), single_layers)
+    outcomes = run_tasks(_compete, (tables, ks), entrants, n_jobs=n_jobs, progress="methods")
+    table = pd.DataFrame([row for rows in outcomes for row in rows])
+    if "subtypes" not in table:
+        raise InputError(table["note"].iloc[0])
+    found = table.pop("subtypes").dropna()
+    if survival is not None:
+        tests = logrank_table(survival["time"], survival["event"], found.to_dict(), n_jobs=n_jobs)
+        table = table.join(tests[["statistic", "pvalue", "corrected_pvalue"]])
+    if labels is not None:
+        scores = found.map(lambda subtypes: _agreement(subtypes, labels))
+        table = table.join(pd.DataFrame(scores.tolist(), found.index))
+    if "note" in table:
+        table = table.astype({"samples": "Int64", "n_clusters": "Int64"})
+        table["note"] = table.pop("note").fillna("")
+    return table.set_index("method")
+
+
+def network_dunn(network: Layer, labels: np.ndarray) -> float:
+    """Dunn's index on -log(weight / largest weight). A pair with no edge has the weakest weight."""
+    edges = network.adjacency
+    rows = entry_rows(edges)
+    is_within = labels[rows] == labels[edges.indices]
+    within, between = edges.data[is_within & (rows != edges.indices)], edges.data[~is_within]
+    sizes = np.bincount(labels)
+    weakest, largest = np.log(edges.data.min()), np.log(edges.data.max())
+    is_complete = 0 < len(within) == (sizes * (sizes - 1)).sum()
+    widest = largest - (np.log(within.min()) if is_complete else weakest)
+    nearest = largest - (np.log(between.max()) if len(between) else weakest)
+    return float(nearest / widest) if widest else np.nan
+
+
+def _common_cohort(
+    tables: dict[str, pd.DataFrame], complete_cases: bool, max_samples: int
+) -> dict[str, pd.DataFrame]:
+    require_count("max_samples", max_samples, _FEWEST_SAMPLES)
+    samples = kept = union(table.index for table in tables.values())
+    if complete_cases:
+        for data in preprocessed(tables).values():
+            kept = kept[kept.isin(data.samples)]
+    if len(kept) < len(samples):
+        found = f"{counted(len(kept), 'sample')} of {len(samples):,} have every layer"
+        if len(kept) < _FEWEST_SAMPLES:
+            raise InputError(f"only {found}. Pass complete_cases=False to keep the others.")
+        warn(f"{found}, and only those are compared. complete_cases=False keeps the others.")
+    if len(kept) > max_samples:
+        warn(f"the methods are compared on {max_samples:,} of {len(kept):,} samples (max_samples).")
+        kept = kept[draw_samples(kept, max_samples, [])]
+    return {name: table[table.index.isin(kept)] for name, table in tables.items()}
+
+
+def _entrants(methods: list[str], layers: list[str], single_layers: bool) -> list[_Entrant]:
+    for method in methods:
+        require_choice("each of the methods", method, METHODS)
+    entrants = [_Entrant(method, "fusion", method, layers) for method in dict.fromkeys(methods)]
+    if single_layers:
+        entrants += [_Entrant(f"{name} alone", "layer", "walk", [name]) for name in layers]
+    if not entrants:
+        raise InputError("there is nothing to compare. Give methods, or keep single_layers.")
+    return entrants
+
+
+def _compete(
+    shared: tuple[dict[str, pd.DataFrame], list[int | None]], entrant: _Entrant
+) -> list[dict[str, Any]]:
+    tables, ks = shared
+    who = {"method": entrant.name, "kind": entrant.kind}
+    try:
+        with muted():
+            fused = run({name: tables[name] for name in entrant.layers}, entrant.method).fused
+            results = [cluster(fused, k) for k in ks]
+    except InputError as error:
+        return [who | {"note": str(error)}]
+    return [
+        {
+            **who,
+            "samples": len(fused.nodes),
+            "n_clusters": result.n_clusters,
+            "dunn": network_dunn(fused, result.labels.to_numpy()),
+            "subtypes": result.labels,
+        }
+        for result in results
+    ]
+
+
+def _agreement(subtypes: pd.Series, known: pd.Series) -> dict[str, float]:
+    if not known[subtypes.index].notna().any():
+        return {"nmi": np.nan, "ari": np.nan}
+    agreement = compare_labels(subtypes, known)
+    return {"nmi": agreement.nmi, "ari": agreement.ari}

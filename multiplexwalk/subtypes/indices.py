@@ -1,0 +1,170 @@
+"""Cluster validity indices: the seven that vote in Wen et al. (2021), and Dunn's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from multiplexwalk.checks import require_count, require_memory
+from multiplexwalk.errors import InputError, warn
+from multiplexwalk.graphs.names import union
+from multiplexwalk.numerics.distances import EuclideanSpace, Matrix, all_distances
+from multiplexwalk.numerics.sparse import divide
+from multiplexwalk.omics.values import as_table, numeric_values
+from multiplexwalk.subtypes.inputs import grouping_of, named_tables, preprocessed
+from multiplexwalk.subtypes.sampling import draw_samples
+
+# +1 where more is better, -1 where less is.
+DIRECTIONS = {
+    "ratkowsky_lance": 1,
+    "tau": 1,
+    "silhouette": 1,
+    "c_index": -1,
+    "sd_scat": -1,
+    "sd_dis": -1,
+    "calinski_harabasz": 1,
+    "dunn": 1,
+}
+MAX_SAMPLES = 5000
+_BYTES_PER_PAIR = 24
+
+
+def validity_indices(features: Any, labels: Any, *, max_samples: int = MAX_SAMPLES) -> pd.Series:
+    """Score how well `labels` separate the rows of `features`, by Euclidean distance.
+
+    More is better, except for `c_index`, `sd_scat` and `sd_dis`. One table is used as it is; a
+    mapping of tables is preprocessed and joined. Above `max_samples`, the indices that compare
+    all pairs (tau, silhouette, c_index and dunn) use that many samples, with a warning.
+
+    >>> validity_indices([[0.0], [1.0], [5.0], [6.0]], [1, 1, 2, 2])["dunn"]  # 4.0
+    """
+    values, samples = feature_matrix(features)
+    grouping = grouping_of(labels, samples)
+    rows, codes = grouping.rows_in(samples)
+    table, n_paired = index_table(values[rows], grouping.samples, [codes], max_samples)
+    if n_paired < len(codes):
+        warn(
+            f"tau, silhouette, c_index and dunn are from {n_paired:,} of the {len(codes):,} "
+            "samples. Raise max_samples to use more."
+        )
+    return table.iloc[0].rename("validity")
+
+
+def feature_matrix(features: Any) -> tuple[Matrix, pd.Index]:
+    """One table's numbers, or those of several side by side with a missing layer at its mean."""
+    if not isinstance(features, Mapping):
+        table = as_table(features)
+        return numeric_values(table), table.index
+    layers = preprocessed(named_tables(features)).values()
+    samples = union(layer.samples for layer in layers)
+    blocks = [_indicators(samples.get_indexer(x.samples), len(samples)) @ x.values for x in layers]
+    if any(map(sparse.issparse, blocks)):
+        return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr"), samples
+    return np.hstack(blocks), samples
+
+
+def index_table(
+    values: Matrix, samples: pd.Index, groupings: list[np.ndarray], max_samples: int
+) -> tuple[pd.DataFrame, int]:
+    """A row of indices for each array of codes 0..k-1, and how many samples were paired."""
+    require_count("max_samples", max_samples, 10)
+    drawn = draw_samples(samples, max_samples, groupings)
+    require_memory(
+        _BYTES_PER_PAIR * len(drawn) ** 2,
+        f"comparing all pairs of {len(drawn):,} samples",
+        "Lower max_samples.",
+    )
+    spread, pairs = _Spread(values), _Pairs(values[drawn])
+    rows = [spread.indices(codes) | pairs.indices(codes[drawn]) for codes in groupings]
+    return pd.DataFrame(rows, columns=list(DIRECTIONS), dtype=float), len(drawn)
+
+
+class _Spread:
+    """The indices that need only means and variances, and so can use every sample."""
+
+    def __init__(self, values: Matrix) -> None:
+        # Squares lose their precision far from the origin, and a constant feature must give zero.
+        self._values = values - values[0] if isinstance(values, np.ndarray) else values
+        self._squares = self._values**2
+        self._mean = self._values.mean(axis=0)
+        self._variances = np.maximum(self._squares.mean(axis=0) - self._mean**2, 0)
+        if not self._variances.any():
+            raise InputError("no feature varies between samples, so there is nothing to compare.")
+
+    def indices(self, codes: np.ndarray) -> dict[str, float]:
+        sizes = np.bincount(codes)
+        n, k = len(codes), len(sizes)
+        averaging = sparse.diags_array(1 / sizes) @ _indicators(codes, k)
+        centres, squares = (_dense(averaging @ x) for x in (self._values, self._squares))
+        variances = np.maximum(squares - centres**2, 0)
+        between = sizes @ (centres - self._mean) ** 2 / n
+        varies = self._variances > 0
+        gaps = all_distances(EuclideanSpace(centres, "euclidean"))
+        closest = gaps[np.triu_indices(k, 1)].min()
+        return {
+            "ratkowsky_lance": np.sqrt(np.mean(between[varies] / self._variances[varies]) / k),
+            "sd_scat": np.linalg.norm(variances, axis=1).mean() / np.linalg.norm(self._variances),
+            "sd_dis": gaps.max() / closest * (1 / gaps.sum(axis=1)).sum() if closest else np.inf,
+            "calinski_harabasz": _ratio(
+                between.sum() * (n - k), (sizes @ variances).sum() / n * (k - 1)
+            ),
+        }
+
+
+class _Pairs:
+    """The indices that compare pairs. The distances are sorted once for all groupings."""
+
+    def __init__(self, values: Matrix) -> None:
+        self._distances = all_distances(EuclideanSpace(values, "euclidean"))
+        self._sorted = np.sort(_upper_triangle(self._distances))
+
+    def indices(self, codes: np.ndarray) -> dict[str, float]:
+        groups = (np.flatnonzero(codes == code) for code in range(codes.max() + 1))
+        within = np.concatenate([_upper_triangle(self._distances[np.ix_(g, g)]) for g in groups])
+        if not len(within):
+            return {"silhouette": 0.0}
+        within.sort()
+        every, n_within = self._sorted, len(within)
+        n_between = len(every) - n_within
+        # Ranks among all pairs give the Mann-Whitney count, as within-pairs cancel each other.
+        ranks = sum(int(every.searchsorted(within, side).sum()) for side in ("left", "right"))
+        surplus = n_within * len(every) - ranks
+        least, most = every[:n_within].sum(), every[n_between:].sum()
+        differs = np.append(every[:n_within] != within, True)
+        return {
+            "tau": surplus / (n_within * n_between * len(every) * (len(every) - 1) / 2) ** 0.5,
+            "silhouette": self._silhouette(codes),
+            "c_index": _ratio(within.sum() - least, most - least),
+            "dunn": _ratio(every[differs.argmax()], within[-1]),
+        }
+
+    def _silhouette(self, codes: np.ndarray) -> float:
+        """The mean over clusters, not samples. A sample alone in its cluster scores 0."""
+        sizes, samples = np.bincount(codes), np.arange(len(codes))
+        totals = _indicators(codes, len(sizes)) @ self._distances
+        own = divide(totals[codes, samples], sizes[codes] - 1.0)
+        totals[codes, samples] = np.inf
+        other = (totals / sizes[:, None]).min(axis=0)
+        widths = divide(other - own, np.maximum(own, other)) * (sizes[codes] > 1)
+        return float(np.mean(np.bincount(codes, widths) / sizes))
+
+
+def _indicators(codes: np.ndarray, n_codes: int) -> sparse.csr_array:
+    """Codes by items, with a one where the item has the code."""
+    items = np.arange(len(codes))
+    return sparse.csr_array((np.ones(len(codes)), (codes, items)), shape=(n_codes, len(codes)))
+
+
+def _upper_triangle(square: np.ndarray) -> np.ndarray:
+    return square[~np.tri(len(square), dtype=bool)]
+
+
+def _dense(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def _ratio(numerator: float, denominator: float) -> float:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float(np.float64(numerator) / denominator)

@@ -1,0 +1,88 @@
+"""The tables and labels that the evidence for subtypes starts from, checked."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from multiplexwalk.checks import counted, preview
+from multiplexwalk.errors import InputError, about, warn
+from multiplexwalk.graphs.names import union
+from multiplexwalk.omics.cohort import Cohort
+from multiplexwalk.omics.preprocessing import Preprocessed, preprocess
+from multiplexwalk.omics.values import as_table
+from multiplexwalk.subtypes.matching import in_order, matched, named_labels
+
+
+class Grouping(NamedTuple):
+    """Labelled `samples`, and for each the position of its subtype among `names`."""
+
+    samples: pd.Index
+    codes: np.ndarray
+    names: pd.Index
+
+    def rows_in(self, samples: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+        """Where the labelled ones among `samples` stand there, and their codes."""
+        positions = samples.get_indexer(self.samples)
+        return positions[positions >= 0], self.codes[positions >= 0]
+
+    def take(self, positions: np.ndarray) -> "Grouping":
+        return Grouping(self.samples[positions], self.codes[positions], self.names)
+
+
+def named_tables(tables: Any) -> dict[str, pd.DataFrame]:
+    """Tables by layer name, from such a mapping, a `Cohort` or a single table."""
+    if isinstance(tables, Cohort):
+        tables = tables.tables
+    if not isinstance(tables, Mapping):
+        return {"features": as_table(tables)}
+    if not tables:
+        raise InputError("expected a mapping of layer names to tables; found an empty one.")
+    checked = {}
+    for name, table in tables.items():
+        with about(f"layer {name!r}"):
+            checked[name] = as_table(table)
+    return checked
+
+
+def grouping_of(labels: Any, samples: pd.Index) -> Grouping:
+    """Match `labels` to `samples`: a Series by its index, and a plain list by position.
+
+    Samples without a label take no part.
+    """
+    if isinstance(labels, list | tuple | np.ndarray | pd.Categorical):
+        if np.shape(labels) != samples.shape:
+            raise InputError(
+                f"there are {counted(len(labels), 'label')} for {counted(len(samples), 'sample')}. "
+                "Give one for each, or a Series indexed by sample."
+            )
+        labels = pd.Series(labels, samples)
+    labels = named_labels(labels)
+    is_known = matched(pd.Series(True, samples), labels.index, "data").notna().to_numpy()
+    if not is_known.all():
+        unknown = labels.index[~is_known]
+        warn(
+            f"left out {counted(len(unknown), 'labelled sample')} with no data: {preview(unknown)}."
+        )
+    codes, names = in_order(labels[is_known])
+    if len(names) < 2:
+        raise InputError(f"at least 2 subtypes are needed; the labels hold only {preview(names)}.")
+    return Grouping(labels.index[is_known], codes, names.rename("subtype"))
+
+
+def labelled_tables(tables: Any, labels: Any) -> tuple[dict[str, pd.DataFrame], Grouping]:
+    """Check both, and that each table has some labelled samples."""
+    checked = named_tables(tables)
+    grouping = grouping_of(labels, union(table.index for table in checked.values()))
+    for name, table in checked.items():
+        matched(pd.Series(True, table.index), grouping.samples, f"table {name!r}")
+    return checked, grouping
+
+
+def preprocessed(tables: Mapping[str, pd.DataFrame]) -> dict[str, Preprocessed]:
+    layers = {}
+    for name, table in tables.items():
+        with about(f"layer {name!r}"):
+            layers[name] = preprocess(table)
+    return layers

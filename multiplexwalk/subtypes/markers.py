@@ -1,0 +1,130 @@
+"""Marker features: those whose own network falls into the subtypes (Wen et al. 2021)."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from multiplexwalk.errors import InputError, about
+from multiplexwalk.numerics.line_clusters import cluster_lines
+from multiplexwalk.numerics.parallel import run_tasks, spans
+from multiplexwalk.numerics.partitions import normalized_mutual_information
+from multiplexwalk.numerics.sparse import divide
+from multiplexwalk.omics.preprocessing import preprocess
+from multiplexwalk.omics.values import category_columns, numeric_values
+from multiplexwalk.subtypes.inputs import labelled_tables
+
+_BLOCK_VALUES = 2**16
+# The type of a table is judged by this many of its features, spread evenly.
+_TYPE_FEATURES = 500
+
+
+class _Layer(NamedTuple):
+    """What a block of a layer's features is scored with."""
+
+    rows: np.ndarray
+    codes: np.ndarray
+    n_subtypes: int
+    is_counts: bool
+
+
+def rank_features(tables: Any, labels: Any, *, n_jobs: int | None = None) -> pd.DataFrame:
+    """Rank every feature by how well its own network, clustered alone, matches the subtypes.
+
+    The result is best first, with the columns `layer`, `feature` and `nmi`; `mean_<subtype>`, the
+    standardised mean in each subtype; `highest_in` and `lowest_in`; `variance_explained` by the
+    subtypes, which breaks ties; and `n_samples`, those with a value.
+
+    Raw counts are put on a log scale. A feature with gaps is scored on the samples that have it,
+    and the score is multiplied by their share of the layer. A constant feature scores 0.
+
+    >>> table = pd.DataFrame({"TP53": [0.1, 0.2, 3.1, 3.3], "ACTB": [1.0, 2.0, 1.1, 2.1]})
+    >>> rank_features({"rna": table}, [1, 1, 2, 2]).loc[0, ["feature", "nmi", "highest_in"]]
+    """
+    tables, grouping = labelled_tables(tables, labels)
+    layers, blocks = {}, []
+    for name, table in tables.items():
+        with about(f"layer {name!r}"):
+            table, is_counts = _as_numbers(table)
+        rows, codes = grouping.rows_in(table.index)
+        layers[name] = _Layer(rows, codes, len(grouping.names), is_counts)
+        width = max(4, _BLOCK_VALUES // len(rows))
+        blocks += [(name, table.iloc[:, span]) for span in spans(table.shape[1], width)]
+    scores = np.vstack(
+        list(run_tasks(_score_block, layers, blocks, n_jobs=n_jobs, progress="ranking features"))
+    )
+    names = np.fromiter((name for name, _ in blocks), object)
+    ranking = pd.DataFrame(
+        {
+            "layer": names.repeat([block.shape[1] for _, block in blocks]),
+            "feature": np.concatenate([block.columns.to_numpy(object) for _, block in blocks]),
+            **_score_columns(scores, grouping.names),
+        }
+    )
+    ties = [ranking[column].astype(str).rank(method="dense") for column in ("feature", "layer")]
+    order = np.lexsort((*ties, -ranking["variance_explained"].round(10), -ranking["nmi"]))
+    return ranking.iloc[order].reset_index(drop=True)
+
+
+def _as_numbers(table: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+    """The table with a column for each category, and whether it holds raw counts."""
+    if category_columns(table).any():
+        return preprocess(table, max_missing=1).table, False
+    some = table.iloc[:, :: 1 + table.shape[1] // _TYPE_FEATURES]
+    try:
+        return table, preprocess(some, max_missing=1).data_type == "counts"
+    except InputError:  # nothing varies, or a bad value that its block will name
+        return table, False
+
+
+def _score_block(layers: dict[str, _Layer], task: tuple[str, pd.DataFrame]) -> np.ndarray:
+    """A row for each feature: NMI, variance explained, number of values, then subtype means."""
+    name, block = task
+    layer = layers[name]
+    with about(f"layer {name!r}"):
+        values = numeric_values(block, allow_missing=True)[layer.rows]
+    lines = np.array((values if isinstance(values, np.ndarray) else values.toarray()).T, order="C")
+    if layer.is_counts:
+        np.log1p(lines, out=lines, where=~(lines < 0).any(axis=1, keepdims=True))
+    is_seen = ~np.isnan(lines)
+    n_seen = is_seen.sum(axis=1)
+    scaled = _standardized(lines, is_seen)
+    clusters = cluster_lines(lines, len(np.unique(layer.codes)))
+
+    k = layer.n_subtypes
+    cells = (np.arange(len(lines))[:, None] * k + layer.codes)[is_seen]
+    counts = np.bincount(cells * k + clusters[is_seen], minlength=len(lines) * k * k)
+    counts = counts.reshape(-1, k, k)
+    sizes = counts.sum(axis=2)
+    means = divide(np.bincount(cells, scaled[is_seen], sizes.size).reshape(-1, k), sizes)
+    nmi = normalized_mutual_information(counts) * (n_seen / len(layer.rows))
+    explained = (sizes * means**2).sum(axis=1) / np.maximum(n_seen - 1, 1)
+    return np.column_stack([nmi, explained, n_seen, np.where(sizes > 0, means, np.nan)])
+
+
+def _standardized(lines: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
+    """Mean 0 and deviation 1, with exact zeros for gaps and for a constant line."""
+    n_seen = is_seen.sum(axis=1, keepdims=True)
+    centred = np.where(is_seen, lines - np.fmin.reduce(lines, axis=1, keepdims=True), 0)
+    centred -= is_seen * divide(centred.sum(axis=1, keepdims=True), n_seen)
+    deviations = np.sqrt((centred**2).sum(axis=1, keepdims=True) / np.maximum(n_seen - 1, 1))
+    return divide(centred, deviations)
+
+
+def _score_columns(scores: np.ndarray, subtypes: pd.Index) -> dict[str, Any]:
+    nmi, explained, n_seen = scores[:, :3].T
+    means = scores[:, 3:]
+    is_flat = ~(np.fmax.reduce(means, axis=1) - np.fmin.reduce(means, axis=1) > 1e-12)
+
+    def where_largest(values: np.ndarray) -> pd.Categorical:
+        codes = np.nan_to_num(values.round(10), nan=-np.inf).argmax(axis=1)
+        return pd.Categorical.from_codes(np.where(is_flat, -1, codes), subtypes.rename(None))
+
+    return {
+        "nmi": nmi,
+        **{f"mean_{subtype}": column for subtype, column in zip(subtypes, means.T, strict=True)},
+        "highest_in": where_largest(means),
+        "lowest_in": where_largest(-means),
+        "variance_explained": explained,
+        "n_samples": n_seen.astype(int),
+    }

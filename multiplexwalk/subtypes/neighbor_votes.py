@@ -1,0 +1,89 @@
+"""The probability of each subtype for a sample, from its labelled neighbours in each layer."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from multiplexwalk.graphs.names import name_order
+from multiplexwalk.numerics.distances import EuclideanSpace, Matrix
+from multiplexwalk.numerics.neighbors import smallest
+from multiplexwalk.numerics.parallel import limit_threads, run_threads, spans
+from multiplexwalk.subtypes.inputs import Grouping
+
+_N_NEIGHBORS = 20
+# With fewer features than this, a correlation between samples is mostly chance.
+_CORRELATION_WIDTH = 100
+_INVERSE_PENALTY = 10
+_BLOCK_ROWS = 256
+
+
+class Scaled(NamedTuple):
+    values: Matrix
+    samples: pd.Index
+
+
+def subtype_probabilities(
+    layers: list[tuple[Scaled, Scaled]], reference: Grouping, patients: pd.Index, n_jobs: int | None
+) -> np.ndarray:
+    """Patients by subtypes, from each layer's training and new values. No layer gives NaN.
+
+    Each set of layers that patients have gets its own model, so that fewer layers earn less trust.
+    """
+    from sklearn.linear_model import LogisticRegression
+
+    reference = reference.take(name_order(reference.samples))
+    k = len(reference.names)
+    own, theirs = (np.zeros((len(s), len(layers), k)) for s in (reference.samples, patients))
+    has_layer = np.zeros((len(patients), len(layers)), dtype=bool)
+    for layer, (training, new) in enumerate(layers):
+        rows, codes = reference.rows_in(training.samples)
+        if len(rows) > 1 and len(new.samples):
+            places = patients.get_indexer(new.samples)
+            votes = _votes(training.values[rows], np.eye(k)[codes], new.values, n_jobs)
+            own[reference.samples.isin(training.samples), layer] = votes[: len(rows)]
+            theirs[places, layer], has_layer[places, layer] = votes[len(rows) :], True
+    chances = np.full((len(patients), k), np.nan)
+    patterns, members = np.unique(has_layer, axis=0, return_inverse=True)
+    with limit_threads(1):
+        for number in np.flatnonzero(patterns.any(axis=1)):
+            chosen, pattern = members.ravel() == number, patterns[number]
+            model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=1000)
+            model.fit(_evidence(own[:, pattern]), reference.codes)
+            chances[chosen] = model.predict_proba(_evidence(theirs[chosen][:, pattern]))
+    return chances
+
+
+def _evidence(votes: np.ndarray) -> np.ndarray:
+    """The layers' summed votes, and each layer's own, which being halved is trusted less easily."""
+    return np.hstack([votes.sum(axis=1), votes.reshape(len(votes), -1) / 2])
+
+
+def _votes(training: Matrix, members: np.ndarray, new: Matrix, n_jobs: int | None) -> np.ndarray:
+    """The subtypes' shares of the neighbours, less chance: for each training row, then new row."""
+    n = len(members)
+    count = min(_N_NEIGHBORS, max(n // 3, 1))
+    weights = np.arange(count, 0, -1) / (count * (count + 1) / 2)
+    metric = "correlation" if training.shape[1] >= _CORRELATION_WIDTH else "sqeuclidean"
+    among_themselves = EuclideanSpace(training, metric)
+
+    def vote(task: tuple[bool, slice]) -> np.ndarray:
+        is_new, rows = task
+        if is_new:
+            space = EuclideanSpace(_stacked(training, new[rows]), metric)
+            distances = space.distances(slice(n, None))[:, :n]
+        else:
+            distances = among_themselves.distances(rows)
+            np.fill_diagonal(distances[:, rows], np.inf)
+        return weights @ members[smallest(distances, count)]
+
+    tasks = [(False, rows) for rows in spans(n, _BLOCK_ROWS)]
+    tasks += [(True, rows) for rows in spans(new.shape[0], _BLOCK_ROWS)]
+    return np.vstack(list(run_threads(vote, tasks, n_jobs=n_jobs))) - members.mean(axis=0)
+
+
+def _stacked(top: Matrix, bottom: Matrix) -> Matrix:
+    if sparse.issparse(top) or sparse.issparse(bottom):
+        return sparse.vstack([sparse.csr_array(top), sparse.csr_array(bottom)], format="csr")
+    return np.vstack([top, bottom])

@@ -1,0 +1,241 @@
+"""Whether subtypes come back in resampled cohorts, and stand out from a cloud that has none."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from multiplexwalk.checks import require_choice, require_count
+from multiplexwalk.display import Displayed
+from multiplexwalk.errors import InputError
+from multiplexwalk.fusion.methods import METHODS, run
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.numerics import partitions
+from multiplexwalk.numerics.parallel import limit_threads, run_tasks
+from multiplexwalk.numerics.sparse import divide, entry_rows, without_diagonal
+from multiplexwalk.omics.preprocessing import Preprocessed
+from multiplexwalk.subtypes.clustering import cluster
+from multiplexwalk.subtypes.inputs import Grouping, labelled_tables, preprocessed
+from multiplexwalk.subtypes.neighbor_votes import Scaled, subtype_probabilities
+from multiplexwalk.subtypes.nulls import gaussian_cloud
+from multiplexwalk.subtypes.refitting import (
+    found_codes,
+    muted,
+    overlap_table,
+    without_layers,
+    working_table,
+)
+from multiplexwalk.subtypes.sampling import draw_samples, shuffled_order
+
+MIN_SCORE = 0.5
+MAX_PVALUE = 0.01
+_N_FOLDS = 5
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Stability(Displayed):
+    """Subtypes are `stable` if `score` is at least 0.5 and `pvalue` at most 0.01.
+
+    `score` is the mean of `scores`, each resample's adjusted Rand index with the subtypes.
+    `by_subtype` is each one's mean Jaccard index with its best match, and a sample's `confidence`
+    is the share of its cluster, over the resamples, that has its subtype. `pvalue` sets the
+    subtypes' `cohesion` against `null_cohesion`. `n_used` samples took part.
+    """
+
+    stable: bool
+    verdict: str
+    score: float
+    pvalue: float
+    confidence: pd.Series
+    by_subtype: pd.Series
+    scores: np.ndarray
+    cohesion: float
+    null_cohesion: np.ndarray
+    n_used: int
+
+    def _headline(self) -> str:
+        return self.verdict
+
+    def _overview(self) -> pd.DataFrame:
+        return self.by_subtype.to_frame()
+
+
+class _Trial(NamedTuple):
+    """What all the runs share."""
+
+    tables: dict[str, pd.DataFrame]
+    grouping: Grouping
+    method: str
+    options: dict[str, Any]
+    seed: int
+
+
+def stability(
+    tables: Any,
+    labels: Any,
+    method: str = "walk",
+    *,
+    n_resamples: int = 15,
+    n_nulls: int = 10,
+    max_samples: int = 1000,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    **options: Any,
+) -> Stability:
+    """Test whether the subtypes in `labels` are more than one of many ways to cut the cohort.
+
+    Each resample leaves out a fifth of the samples, and is fused by `method` and clustered anew.
+    A single stretched cloud is also cut in the same place every time, so the subtypes must besides
+    keep more of the fused weight to themselves than the clusters of `n_nulls` Gaussian clouds
+    with the cohort's covariances do. `options` are those of `fusion.run` behind the labels.
+
+    Above `max_samples` the test uses that many, and the others' confidence is from their
+    neighbours among those.
+    """
+    require_choice("method", method, METHODS)
+    require_count("n_resamples", n_resamples, 2)
+    require_count("n_nulls", n_nulls, 3)
+    require_count("max_samples", max_samples, 20)
+    require_count("seed", seed, 0)
+    tables, everyone = labelled_tables(tables, labels)
+    drawn = draw_samples(everyone.samples, max_samples, [everyone.codes])
+    drawn = drawn[shuffled_order(everyone.samples[drawn])]
+    grouping = everyone.take(drawn)
+    with muted(), limit_threads(n_jobs):
+        layers = preprocessed(tables)
+        working = {name: working_table(data, grouping.samples) for name, data in layers.items()}
+    trial = _Trial(working, grouping, method, options, seed)
+    tasks = [("cohort", 0), *(("null", i) for i in range(n_nulls))]
+    tasks += [("resample", i) for i in range(n_resamples)]
+    cohesion, *outcomes = run_tasks(_run, trial, tasks, n_jobs=n_jobs, progress="resampling")
+    nulls = np.array([outcome for outcome in outcomes[:n_nulls] if outcome is not None])
+    resamples = [outcome for outcome in outcomes[n_nulls:] if outcome is not None]
+
+    scores, overlaps, company = _tally(grouping, resamples)
+    company = _for_everyone(company, everyone, drawn, layers, n_jobs)
+    confidence = company[np.arange(len(company)), everyone.codes]
+    is_testable = 2 * len(scores) > n_resamples and len(nulls) >= 3
+    score, pvalue = (scores.mean(), _pvalue(cohesion, nulls)) if is_testable else (np.nan, np.nan)
+    verdict = _verdict(len(grouping.names), score, pvalue)
+    if len(drawn) < len(confidence):
+        verdict += f" This was tested on {len(drawn):,} of the {len(confidence):,} samples."
+    return Stability(
+        stable=bool(score >= MIN_SCORE and pvalue <= MAX_PVALUE),
+        verdict=verdict,
+        score=float(score),
+        pvalue=float(pvalue),
+        confidence=pd.Series(confidence, everyone.samples, name="confidence"),
+        by_subtype=pd.Series(overlaps, grouping.names, name="stability"),
+        scores=scores,
+        cohesion=cohesion,
+        null_cohesion=nulls,
+        n_used=len(drawn),
+    )
+
+
+def _run(trial: _Trial, task: tuple[str, int]) -> Any:
+    """A cohesion, or a resample's clusters; None if that variant cannot be clustered."""
+    (kind, number), grouping = task, trial.grouping
+    if kind == "cohort":
+        fused = _fuse(trial, trial.tables)
+        return _cohesion(fused, pd.Series(grouping.codes + 1, grouping.samples))
+    if kind == "null":
+        tables = gaussian_cloud(trial.tables, np.random.default_rng([trial.seed, 0, number]))
+    else:
+        repeat, fold = divmod(number, _N_FOLDS)
+        places = np.random.default_rng([trial.seed, 1, repeat]).permutation(len(grouping.samples))
+        kept = grouping.samples[places % _N_FOLDS != fold]
+        tables = {name: table[table.index.isin(kept)] for name, table in trial.tables.items()}
+    try:
+        fused = _fuse(trial, tables)
+        with muted():
+            found = cluster(fused, len(grouping.names)).labels
+    except InputError:
+        return None
+    return _cohesion(fused, found) if kind == "null" else found_codes(grouping, found)
+
+
+def _fuse(trial: _Trial, tables: dict[str, pd.DataFrame]) -> Layer:
+    """Fuse the layers in which the drawn samples still differ."""
+    flat = [name for name, t in tables.items() if (t.to_numpy() == t.to_numpy()[:1]).all()]
+    tables = {name: table for name, table in tables.items() if name not in flat}
+    with muted():
+        return run(tables, trial.method, **without_layers(trial.options, flat)).fused
+
+
+def _cohesion(fused: Layer, labels: pd.Series) -> float:
+    """The share of its weight that the mean cluster keeps, with chance at 0 and all of it at 1."""
+    edges, codes = without_diagonal(fused.adjacency), pd.factorize(labels[fused.nodes])[0]
+    sources, k = codes[entry_rows(edges)], codes.max() + 1
+    kept = np.bincount(sources, edges.data * (sources == codes[edges.indices]), k)
+    return float((divide(kept, np.bincount(sources, edges.data, k)).sum() - 1) / max(k - 1, 1))
+
+
+def _tally(grouping: Grouping, resamples: list[np.ndarray]) -> tuple[np.ndarray, ...]:
+    """Each resample's score, each subtype's overlap, and each sample's company by subtype."""
+    n, k = len(grouping.samples), len(grouping.names)
+    scores, overlaps, company = [], [], np.zeros((n, k))
+    for clusters in resamples:
+        table, is_in = overlap_table(grouping, clusters), clusters >= 0
+        scores.append(partitions.adjusted_rand_index(table))
+        overlaps.append(partitions.best_overlaps(table))
+        mates = table.T[clusters[is_in]] - np.eye(k)[grouping.codes[is_in]]
+        company[is_in] += divide(mates, mates.sum(axis=1, keepdims=True))
+    n_runs = sum((clusters >= 0 for clusters in resamples), np.zeros(n))
+    mean_overlaps = pd.DataFrame(overlaps, columns=range(k), dtype=float).mean().to_numpy()
+    return np.array(scores), mean_overlaps, company / np.where(n_runs, n_runs, np.nan)[:, None]
+
+
+def _for_everyone(
+    company: np.ndarray,
+    everyone: Grouping,
+    drawn: np.ndarray,
+    layers: dict[str, Preprocessed],
+    n_jobs: int | None,
+) -> np.ndarray:
+    """A sample that was not drawn keeps the company of the subtypes that it would be placed in."""
+    result = np.empty((len(everyone.samples), company.shape[1]))
+    result[drawn] = company
+    others = np.delete(np.arange(len(result)), drawn)
+    if len(others):
+        samples, pairs = everyone.samples[others], []
+        for data in layers.values():
+            rows = np.flatnonzero(data.samples.isin(samples))
+            new = Scaled(data.values[rows], data.samples[rows])
+            pairs.append((Scaled(data.values, data.samples), new))
+        typical = pd.DataFrame(company).groupby(everyone.codes[drawn]).mean().to_numpy()
+        result[others] = (
+            subtype_probabilities(pairs, everyone.take(drawn), samples, n_jobs) @ typical
+        )
+    return result
+
+
+def _pvalue(cohesion: float, nulls: np.ndarray) -> float:
+    """Student's prediction test on the log of the weight that leaks, which is close to normal."""
+    from scipy.special import stdtr
+
+    leaks = np.log(np.maximum(1 - np.append(nulls, cohesion), 1e-6))
+    spread = max(leaks[:-1].std(ddof=1), 1e-6) * np.sqrt(1 + 1 / len(nulls))
+    return float(stdtr(len(nulls) - 1, (leaks[-1] - leaks[:-1].mean()) / spread))
+
+
+def _verdict(n_subtypes: int, score: float, pvalue: float) -> str:
+    if np.isnan(score):
+        return f"No stable subtypes: there are too few samples to resample {n_subtypes} groups."
+    agreement = f"(mean adjusted Rand index {score:.2f})"
+    chance = "(p < 0.001)" if pvalue < 0.001 else f"(p = {pvalue:.2g})"
+    if score < MIN_SCORE:
+        return (
+            f"No stable subtypes: the {n_subtypes} groups change when a fifth of the samples is "
+            f"left out {agreement}."
+        )
+    if pvalue > MAX_PVALUE:
+        return (
+            f"No stable subtypes: the {n_subtypes} groups come back under resampling {agreement}, "
+            f"but are not clearly more distinct than slices of one continuous cloud {chance}."
+        )
+    return (
+        f"The {n_subtypes} subtypes are stable: they come back under resampling {agreement}, and "
+        f"are more distinct than slices of one continuous cloud {chance}."
+    )

@@ -1,0 +1,115 @@
+"""The number of clusters by the vote of seven validity indices (Wen et al. 2021)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from multiplexwalk.checks import preview, require_count
+from multiplexwalk.display import Displayed
+from multiplexwalk.errors import InputError
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.numerics.distances import Matrix, unit_rows
+from multiplexwalk.numerics.parallel import limit_threads
+from multiplexwalk.numerics.sparse import normalize_rows, without_diagonal
+from multiplexwalk.subtypes.clustering import Spectrum
+from multiplexwalk.subtypes.indices import DIRECTIONS, feature_matrix, index_table
+
+_VOTERS = [name for name in DIRECTIONS if name != "dunn"]
+# In just k coordinates, k clusters always look best.
+_SPARE_VECTORS = 5
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Vote(Displayed):
+    """The `indices` of each number of clusters k, each voter's choice, and the count of `votes`.
+
+    `top_two` are the most voted; among equals, the better mean rank over the voters wins, and
+    then the smaller k. `labels` has a column for each k. `n_paired` samples were used for the
+    indices that compare pairs.
+    """
+
+    indices: pd.DataFrame
+    choices: pd.Series
+    votes: pd.Series
+    top_two: tuple[int, ...]
+    eigengaps: pd.Series
+    labels: pd.DataFrame
+    n_paired: int
+
+    def _headline(self) -> str:
+        best = " or ".join(f"{k} ({self.votes[k]} of {len(_VOTERS)})" for k in self.top_two)
+        sampled = f"; pairs from {self.n_paired:,} samples" * (self.n_paired < len(self.labels))
+        return (
+            f"the indices favour {best} clusters, the eigengap {self.eigengaps.idxmax()}{sampled}"
+        )
+
+    def _overview(self) -> pd.DataFrame:
+        return pd.concat([self.votes, self.eigengaps, self.indices], axis=1)
+
+
+def vote_clusters(
+    fused: Layer,
+    features: Any = None,
+    candidates: Iterable[int] = range(2, 11),
+    *,
+    max_samples: int = 2500,
+    n_jobs: int | None = None,
+) -> Vote:
+    """Cluster `fused` into each of the `candidates`, and let seven validity indices vote.
+
+    The indices are measured in `features`, as `validity_indices` takes them, or by default in
+    the diffusion map of the fused network. Candidates that the cohort is too small for are
+    skipped. Above `max_samples`, the indices that compare pairs use that many samples.
+    """
+    ks = _feasible(candidates, len(fused.nodes))
+    with limit_threads(n_jobs):
+        n_vectors = min(max(ks) + _SPARE_VECTORS, len(fused.nodes) - 1)
+        spectrum = Spectrum(fused, n_vectors)
+        labels = pd.DataFrame({k: spectrum.cluster(k).labels for k in ks})
+        if features is None:
+            values = _diffusion_map(fused, spectrum.cluster(n_vectors).embedding)
+        else:
+            values = _aligned_features(features, fused.nodes)
+        groupings = [pd.factorize(labels[k])[0] for k in ks]
+        indices, n_paired = index_table(values, fused.nodes, groupings, max_samples)
+    indices.index = labels.columns = pd.Index(ks, name="k")
+    merits = (indices * pd.Series(DIRECTIONS))[_VOTERS].dropna(axis=1, how="all")
+    choices = merits.idxmax().rename("k")
+    votes = choices.value_counts().reindex(indices.index, fill_value=0).rename("votes")
+    order = np.lexsort((-merits.rank().mean(axis=1), -votes))
+    top_two = tuple(ks[i] for i in order[:2])
+    eigengaps = spectrum.eigengaps.reindex(indices.index)
+    return Vote(indices, choices, votes, top_two, eigengaps, labels, n_paired)
+
+
+def _feasible(candidates: Iterable[int], n_samples: int) -> list[int]:
+    candidates = list(candidates)
+    for k in candidates:
+        require_count("each of the candidates", k, 2)
+    ks = sorted({int(k) for k in candidates if k < n_samples})
+    if not ks:
+        raise InputError(
+            f"candidates must hold a number of clusters below the {n_samples} samples; "
+            f"found {preview(candidates) or 'none'}."
+        )
+    return ks
+
+
+def _diffusion_map(fused: Layer, embedding: pd.DataFrame) -> np.ndarray:
+    """Two steps of the walk shrink each eigenvector by its eigenvalue, so the weak ones fade."""
+    step = normalize_rows(without_diagonal(fused.adjacency))
+    return unit_rows(step @ (step @ embedding.to_numpy()))
+
+
+def _aligned_features(features: Any, nodes: pd.Index) -> Matrix:
+    values, samples = feature_matrix(features)
+    rows = samples.get_indexer(nodes)
+    if (rows < 0).any():
+        raise InputError(
+            f"the features lack samples of the network: {preview(nodes[rows < 0])}; they have "
+            f"{preview(samples, 3)}. Give a row for each, or leave the features out."
+        )
+    return values[rows]
