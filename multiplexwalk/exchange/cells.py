@@ -4,8 +4,10 @@ The work is done by Arrow's kernels: no Python object is made for a cell, and a 
 needs the memory of one block.
 """
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -19,6 +21,7 @@ Escape = Callable[[str], str]
 
 _BLOCK_ROWS = 2**14
 _LONGEST = np.iinfo(np.int64).max
+_JSON = json.JSONEncoder(allow_nan=False, separators=(",", ":"))
 _TYPES = {
     "boolean": pa.bool_(),
     "integer": pa.int64(),
@@ -46,6 +49,14 @@ def typed(column: pd.Series | pd.Index) -> pa.Array:
 
 def _coded(codes: np.ndarray, labels: pa.Array) -> pa.Array:
     return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), labels)
+
+
+def to_column(values: pa.Array) -> pd.Series:
+    """Back to pandas, where whole numbers and booleans keep their type beside missing cells."""
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+    return values.to_pandas(types_mapper=nullable.get if values.null_count else None)
 
 
 def finite(values: pa.Array) -> pa.Array:
@@ -78,6 +89,12 @@ class Field:
             labels = [before + escape(label) + after for label in values.dictionary.to_pylist()]
             self._values, self._labels = values.indices, pa.array(labels, pa.string())
 
+    def take(self, rows: np.ndarray) -> "Field":
+        """The same cells in another order, without escaping them again."""
+        taken = copy(self)
+        taken._values = self._values.take(rows)
+        return taken
+
     def block(self, start: int) -> pa.Array:
         values = self._values.slice(start, _BLOCK_ROWS)
         if self._labels is not None:
@@ -101,6 +118,18 @@ def write_rows(
         _, offsets, text = rows.buffers()
         end = np.frombuffer(offsets, np.int32)[len(rows)]
         stream.write(text[0 if start else len(separator) : end])
+
+
+def json_members(table: pd.DataFrame) -> list[Field]:
+    """The members of a JSON object for each row. The first column must have no missing cell."""
+    return [
+        Field(finite(typed(column)), json_text, f"{',' if position else ''}{json_text(name)}:")
+        for position, (name, column) in enumerate(table.items())
+    ]
+
+
+def json_text(value: Any) -> str:
+    return _JSON.encode(value)
 
 
 @contextmanager

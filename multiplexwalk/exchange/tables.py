@@ -1,9 +1,21 @@
-"""The form in which every graph reaches every file format."""
+"""The form in which every graph reaches every file format, and comes back from it."""
 
-from dataclasses import dataclass, field
+import json
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
+
+from multiplexwalk.checks import preview, require_unique
+from multiplexwalk.errors import InputError
+
+# The interaction of an edge between two copies in different layers.
+COUPLING = "coupling"
+# The network attribute that holds `GraphTables.structure`.
+_STRUCTURE = "multiplexwalk"
 
 
 @dataclass(frozen=True)
@@ -11,8 +23,10 @@ class GraphTables:
     """A graph as a node table and an edge table.
 
     `nodes` is indexed by a unique, readable text id, and has the column `name`. `edges` has the
-    columns `source` and `target` (row positions in `nodes`), `weight` and `interaction`, and holds
-    an undirected edge once. Any other column is an attribute.
+    columns `source` and `target` (row positions in `nodes`), `weight` and `interaction` (a
+    category), and holds an undirected edge once. Where only some edges have a direction, the
+    graph is `directed` and a column `directed` says which. Any other column is an attribute.
+    Tables that were read from a file may lack all columns but `source` and `target`.
     """
 
     nodes: pd.DataFrame
@@ -23,3 +37,90 @@ class GraphTables:
     description: str = ""
     # JSON values that, with the tables, restore the graph whole.
     structure: dict[str, Any] = field(default_factory=dict)
+    # Where the rows of `nodes` are layer copies: the number of the entity that each stands for.
+    entities: np.ndarray | None = None
+    # The nodes' names as the graph has them, before they became text.
+    names: np.ndarray | None = None
+
+    @classmethod
+    def parsed(
+        cls,
+        nodes: pd.DataFrame,
+        edges: pd.DataFrame,
+        ends: tuple[Sequence[Any], Sequence[Any]],
+        directed: bool,
+        attributes: Mapping[str, Any],
+    ) -> "GraphTables":
+        """Tables from what a file holds: `ends` are the ids of the edges' sources and targets."""
+        require_unique(nodes.index, "node ids")
+        for end, ids in zip(("source", "target"), ends, strict=True):
+            edges[end] = rows = nodes.index.get_indexer(ids)
+            if (rows < 0).any():
+                unknown = preview(dict.fromkeys(ids[i] for i in np.flatnonzero(rows < 0)))
+                raise InputError(f"edges lead to nodes that are not declared: {unknown}.")
+        return cls(nodes, edges, directed, structure=structure_in(attributes))
+
+    def network_attributes(self) -> dict[str, str]:
+        structure = json.dumps(self.structure, separators=(",", ":"), default=_plain)
+        return {"name": self.name, "description": self.description, _STRUCTURE: structure}
+
+    def fingerprint(self) -> int:
+        """Changes when nodes are added, dropped, renamed or reordered."""
+        return zlib.crc32("\n".join(map(str, self.nodes.get("name", []))).encode())
+
+    def edge_attributes(self) -> pd.DataFrame:
+        return self.edges.drop(columns=["source", "target"])
+
+    def ends(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.edges["source"].to_numpy(), self.edges["target"].to_numpy()
+
+    def is_coupling(self) -> np.ndarray:
+        """Which edges join the layers of one multiplex."""
+        return (self.edges["interaction"] == COUPLING).to_numpy() & (self.entities is not None)
+
+    def both_ways(self) -> "GraphTables":
+        """For formats with one direction for all edges: an undirected edge becomes two arcs."""
+        if "directed" not in self.edges:
+            return self
+        edges = self.edges
+        undirected = edges[~edges["directed"] & (edges["source"] != edges["target"])]
+        back = undirected.rename(columns={"source": "target", "target": "source"})
+        return replace(self, edges=pd.concat([edges, back], ignore_index=True))
+
+
+def structure_in(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """The structure among a network's attributes, which is empty for another program's graph."""
+    return dict(json.loads(attributes.get(_STRUCTURE, "{}")))
+
+
+def distinct(names: Iterable[str], fold: Callable[[str], str] = str) -> list[str]:
+    """The names, with a number added to each that repeats an earlier one once folded."""
+    taken: dict[str, str] = {}
+    for name in names:
+        candidate, number = name, 1
+        while fold(candidate) in taken:
+            number += 1
+            candidate = f"{name}_{number}"
+        taken[fold(candidate)] = candidate
+    return list(taken.values())
+
+
+def table_of(
+    records: Sequence[Mapping[str, Any]], ids: Sequence[Any] | None = None
+) -> pd.DataFrame:
+    """A table from one mapping a row, in which whole numbers stay whole beside missing cells."""
+    table = pd.DataFrame(
+        records, index=ids if ids is not None else range(len(records)), dtype=object
+    )
+    return pd.DataFrame({name: narrowed(column) for name, column in table.items()}, table.index)
+
+
+def narrowed(column: pd.Series) -> pd.Series:
+    """A column of Python objects under the type that they share."""
+    if column.hasnans and pd.api.types.infer_dtype(column) in ("integer", "boolean"):
+        return column.convert_dtypes()
+    return column.infer_objects()
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)

@@ -1,6 +1,7 @@
 """Tab-separated tables that are safe to open in a spreadsheet."""
 
 import re
+from pathlib import Path
 
 import pandas as pd
 
@@ -31,16 +32,14 @@ def write_table(frame: pd.DataFrame | pd.Series, path: PathLike, index: bool = T
         write_rows(stream, parts, len(table) if columns else 0)
 
 
-def write_nodes(tables: GraphTables, path: PathLike) -> None:
-    write_table(tables.nodes.rename_axis("id"), path)
-
-
-def write_edges(tables: GraphTables, path: PathLike) -> None:
-    ends = {
-        end: pd.Categorical.from_codes(tables.edges[end], tables.nodes.index)
-        for end in ("source", "target")
-    }
-    write_table(tables.edges.assign(**ends), path, index=False)
+def write(tables: GraphTables, path: PathLike) -> None:
+    """Write the node table if the file's name ends in nodes.tsv, and else the edge table."""
+    if Path(path).name.lower().removesuffix(".gz").endswith("nodes.tsv"):
+        write_table(tables.nodes.rename_axis("id"), path)
+        return
+    source, target = (pd.Categorical.from_codes(end, tables.nodes.index) for end in tables.ends())
+    edges = tables.edges.assign(source=source, target=target)
+    write_table(edges, path, index=False)
 
 
 def _cell(text: str) -> str:

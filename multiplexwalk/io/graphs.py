@@ -1,0 +1,98 @@
+"""Reading a network file."""
+
+from json import JSONDecodeError
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from multiplexwalk.errors import InputError, about, warn
+from multiplexwalk.exchange import cx2, cyjs, graphml, sif
+from multiplexwalk.exchange.formats import split_name
+from multiplexwalk.exchange.tables import GraphTables
+from multiplexwalk.files import PathLike
+from multiplexwalk.graphs.foreign import Attribute, interpret
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.multiplex import Multiplex
+from multiplexwalk.graphs.restore import AlteredError, restore
+
+_READERS = {".graphml": graphml.read, ".xml": graphml.read, ".cx2": cx2.read, ".cyjs": cyjs.read}
+_EDGE_LISTS = (".tsv", ".csv", ".txt", ".xlsx")
+
+
+def read_graph(
+    path: PathLike,
+    *,
+    directed: bool | None = None,
+    weight: Attribute = None,
+    layer: Attribute = None,
+) -> Any:
+    """Read GraphML, CX2, .cyjs, SIF or a table of edges, gzipped or not.
+
+    GraphML, CX2 and .cyjs from `write` give back the Layer, Multiplex or Heterogeneous network
+    that was written. Any other file gives a Multiplex if its edges name several layers, and else a
+    Layer. So does our own if an option is given:
+
+    directed: whether the edges have a direction. By default, what the file says.
+    weight: the edge attribute with the weights: by default "weight"; False for none.
+    layer: the edge attribute that names the layers: by default "layer" or "interaction"; False
+        for one layer.
+    """
+    path = Path(path).expanduser()
+    suffix = split_name(path)[1]
+    if suffix in _EDGE_LISTS:
+        return _from_edge_list(path, bool(directed), weight, layer)
+    tables = _read_sif(path) if suffix == ".sif" else _read_tables(path, suffix)
+    with about(str(path)):
+        if tables.structure and (directed, weight, layer) == (None, None, None):
+            try:
+                return restore(tables)
+            except AlteredError:
+                warn(
+                    f"{path} was changed after multiplexwalk wrote it. Its nodes, edges and "
+                    "attributes were read, but not its coupling or how it was made."
+                )
+        return interpret(tables, weight=weight, layer=layer, directed=directed)
+
+
+def _read_tables(path: Path, suffix: str) -> GraphTables:
+    if suffix not in _READERS:
+        known = ", ".join([*_READERS, ".sif", *_EDGE_LISTS])
+        raise InputError(f"cannot tell the format of {path} from its name. Expected {known}.")
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file.")
+    with about(str(path)), pa.input_stream(path) as stream:
+        try:
+            return _READERS[suffix](stream)
+        except InputError:
+            raise
+        except (JSONDecodeError, OSError) as error:
+            raise InputError(
+                f"this is not a complete {suffix} file ({error}). Was it cut short? Export it again."
+            ) from None
+        except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+            found = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise InputError(
+                f"this is not a valid {suffix} file ({found}). Export it again."
+            ) from None
+
+
+def _read_sif(path: Path) -> GraphTables:
+    from multiplexwalk.io.text import read_text
+
+    text = read_text(path)
+    with about(str(path)):
+        return sif.parse(text)
+
+
+def _from_edge_list(path: Path, directed: bool, weight: Attribute, layer: Attribute) -> Any:
+    from multiplexwalk.io.edges import read_layers
+
+    if weight is not None or layer is not None:
+        raise InputError(f"{path} is a table. To choose its columns, use mw.read_edges.")
+    frames = read_layers(path)
+    with about(str(path)):
+        layers = {
+            name: Layer.from_edges(edges, directed=directed) for name, edges in frames.items()
+        }
+    return Multiplex(layers) if len(layers) > 1 else next(iter(layers.values()))

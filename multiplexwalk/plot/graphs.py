@@ -1,0 +1,270 @@
+"""Static pictures of a multiplex: stacked planes, panels side by side, and its block pattern."""
+
+from dataclasses import replace
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb, to_rgba_array
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+
+from multiplexwalk.errors import InputError
+from multiplexwalk.exchange.cells import typed
+from multiplexwalk.exchange.layout import entity_points
+from multiplexwalk.exchange.selection import cut
+from multiplexwalk.exchange.style import (
+    EDGE_COLOR,
+    NODE_COLOR,
+    Continuous,
+    Discrete,
+    Style,
+    choose_style,
+)
+from multiplexwalk.exchange.tables import GraphTables
+from multiplexwalk.graphs.base import Graph
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.multiplex import Multiplex
+from multiplexwalk.graphs.tables import tabulate
+from multiplexwalk.plot.canvas import axes, literal
+
+# What one layer's picture can hold, and the most nodes that get their names.
+_MAX_NODES = 1000
+_MAX_EDGES = 4000
+_MAX_NAMED = 40
+_MAX_LEGEND = 15
+_MAX_PIXELS = 500
+_INK = "#4A5866"
+
+
+def stacked(
+    graph: Graph, *, color: str | None = None, size: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw the layers as planes on one layout, with the coupling between neighbouring planes.
+
+    color, size: node attributes; by default subtype and score, where the graph has them.
+    A large graph is cut to its strongest nodes and edges, and the picture says so.
+    """
+    picture = _Picture(graph, color, size, with_links=True)
+    ax = axes(ax, (7.5, 1.0 + 1.7 * min(len(picture.layers), 8)))
+
+    def project(points: np.ndarray, plane: Any) -> np.ndarray:
+        return 2 * points.real + 0.6 * points.imag + 1j * (0.66 * points.imag - 0.76 * plane)
+
+    points = project(picture.points, picture.panel)
+    for plane, name in enumerate(picture.layers):
+        corners = project(np.array([0, 1, 1 + 1j, 1j]), plane)
+        picture.draw_panel(ax, plane, points, corners)
+        middle = corners[[0, 3]].mean() - 0.08
+        ax.text(middle.real, middle.imag, literal(name, 20), ha="right", va="center", weight="bold")
+    picture.draw_links(ax, points)
+    return picture.finish(ax)
+
+
+def side_by_side(
+    graph: Graph, *, color: str | None = None, size: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw each layer in a panel of its own, with a node at the same place in all of them.
+
+    The options are those of `stacked`. A Layer gives one panel.
+    """
+    picture = _Picture(graph, color, size, with_links=False)
+    n_layers = len(picture.layers)
+    n_columns = n_layers if n_layers <= 3 else int(np.ceil(n_layers**0.5))
+    row, column = np.divmod(np.arange(n_layers), n_columns)
+    side = min(5.5, 11 / n_columns)
+    ax = axes(ax, (side * n_columns + 1, side * 1.1 * (row[-1] + 1)))
+    origins = 1.04 * column - 1.12j * row
+    points = picture.points + origins[picture.panel]
+    for panel, (name, origin) in enumerate(zip(picture.layers, origins, strict=True)):
+        picture.draw_panel(ax, panel, points, origin + np.array([0, 1, 1 + 1j, 1j]))
+        ax.text(
+            origin.real + 0.5, origin.imag + 1.02, literal(name, 30), ha="center", weight="bold"
+        )
+    return picture.finish(ax)
+
+
+def supra_adjacency(graph: Graph, *, order: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw which entries of the supra-adjacency hold an edge: layers in colour, coupling in grey.
+
+    order: a node attribute that sorts each layer's nodes; by default subtype, if there is one.
+    Absent copies are left out. In a large graph a pixel stands for several nodes, and is darker
+    the more edges it holds.
+    """
+    tables = _copies(graph, None)
+    style = choose_style(tables, order)
+    panel, layers = pd.factorize(tables.nodes["layer"])
+    groups = pd.factorize(tables.nodes[style.color.column if style.color else "layer"], sort=True)[
+        0
+    ]
+    place = np.lexsort((tables.entities, groups, panel)).argsort()
+    n = len(place)
+    ax = axes(ax, (5.8, 5.5))
+    ax.imshow(_pattern(tables, place, panel, style), extent=(0, n, n, 0), interpolation="auto")
+    sizes = np.bincount(panel)
+    for border in sizes.cumsum()[:-1]:
+        ax.axhline(border, color=_INK, linewidth=0.6)
+        ax.axvline(border, color=_INK, linewidth=0.6)
+    middles, names = sizes.cumsum() - sizes / 2, [literal(name, 20) for name in layers]
+    ax.set_xticks(middles, names, rotation=0 if len(names) <= 4 else 90)
+    ax.set_yticks(middles, names)
+    ax.tick_params(length=0)
+    ax.set(xlabel="to", ylabel="from")
+    return ax
+
+
+def _pattern(tables: GraphTables, place: np.ndarray, panel: np.ndarray, style: Style) -> np.ndarray:
+    """An RGBA image of the edges, with the node in row i of `tables` at `place[i]`."""
+    side = min(len(place), _MAX_PIXELS)
+    pixel = place * side // len(place)
+    source, target = (pixel[end] for end in tables.both_ways().ends())
+    counts = np.bincount(source * side + target, minlength=side**2).reshape(side, side)
+    counts = counts if tables.directed else counts + counts.T
+    owner = np.empty(side, dtype=int)
+    owner[pixel] = panel
+    colors = to_rgba_array(
+        [style.edge_color.looks[name] for name in tables.nodes["layer"].unique()]
+    )
+    image = np.where((owner[:, None] == owner)[..., None], colors[owner], (*to_rgb(_INK), 1))
+    full = np.quantile(counts[counts > 0], 0.8) if counts.any() else 1
+    image[..., 3] = np.minimum(counts / full, 1)
+    return image
+
+
+def _copies(graph: Any, n_neighbors: str | None) -> GraphTables:
+    if not isinstance(graph, Graph):
+        raise InputError(
+            f"expected a Layer, a Multiplex or a Heterogeneous network; found a {type(graph).__name__}."
+        )
+    return tabulate(
+        Multiplex({"": graph}) if isinstance(graph, Layer) else graph, "copies", n_neighbors
+    )
+
+
+def _xy(points: np.ndarray) -> np.ndarray:
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+def _shares(rule: Continuous, values: pd.Series) -> np.ndarray:
+    return np.interp(values.to_numpy(float, na_value=np.nan), rule.limits, (0, 1))
+
+
+class _Picture:
+    """The part of a graph that is drawn, with its style and its layout in the unit square."""
+
+    def __init__(self, graph: Graph, color: str | None, size: str | None, with_links: bool) -> None:
+        tables = _copies(graph, "auto")
+        self.style = choose_style(tables, color, size)
+        panel, self.layers = pd.factorize(tables.nodes["layer"])
+        source, target = tables.ends()
+        tables = replace(
+            tables, edges=tables.edges[abs(panel[source] - panel[target]) <= with_links]
+        )
+        self.tables = cut(tables, _MAX_NODES * len(self.layers), _MAX_EDGES * len(self.layers))
+        self.panel = self.layers.get_indexer(self.tables.nodes["layer"])
+        points = entity_points(self.tables)
+        x, y = (
+            0.5 + 0.86 * (axis - (axis.min() + axis.max()) / 2) / (np.ptp(axis) or 1)
+            for axis in (points.real, points.imag)
+        )
+        self.points = x + 1j * y
+        self._crowd = np.bincount(self.panel).max()
+        self._ends = np.column_stack(self.tables.ends())
+        self._colors, self._areas = self._node_colors(), self._node_areas()
+
+    def draw_panel(self, ax: Axes, panel: int, points: np.ndarray, corners: np.ndarray) -> None:
+        ax.add_patch(Polygon(_xy(corners), facecolor="#F6F8FA", edgecolor="#C3CAD2", zorder=0))
+        is_inside = (self.panel[self._ends] == panel).all(axis=1)
+        weights, width = self.tables.edges["weight"][is_inside], self.style.width
+        fineness = np.clip(12 / np.sqrt(len(weights) + 1), 0.25, 1)
+        lines = LineCollection(
+            list(_xy(points[self._ends[is_inside]])),
+            colors=EDGE_COLOR,
+            linewidths=fineness * (0.6 + 1.4 * _shares(width, weights)) if width else 1,
+            alpha=0.3 + 0.4 * fineness,
+            zorder=2,
+        )
+        ax.add_collection(lines)
+        rows = self.panel == panel
+        ax.scatter(
+            *_xy(points[rows]).T,
+            s=self._areas[rows],
+            c=self._colors[rows],
+            edgecolors="white",
+            linewidths=0.6 if self._crowd < 300 else 0.2,
+            zorder=3,
+        )
+        if self._crowd <= _MAX_NAMED:
+            for name, point, area in zip(
+                self.tables.nodes["name"][rows], points[rows], self._areas[rows], strict=True
+            ):
+                ax.annotate(
+                    literal(name, 16),
+                    (point.real, point.imag),
+                    (0, area**0.5 / 2 + 1.5),
+                    textcoords="offset points",
+                    ha="center",
+                    fontsize=6.5,
+                    zorder=4,
+                )
+
+    def draw_links(self, ax: Axes, points: np.ndarray) -> None:
+        """The edges between planes, fainter the weaker and the more numerous they are."""
+        is_link = np.not_equal(*self.panel[self._ends].T)
+        weights = self.tables.edges["weight"].to_numpy()[is_link]
+        if len(weights):
+            colors = self._colors[self._ends[is_link, 0]]
+            colors[:, 3] = min(0.5, 2 / self._crowd**0.5) * weights / weights.max()
+            segments = list(_xy(points[self._ends[is_link]]))
+            ax.add_collection(LineCollection(segments, colors=colors, linewidths=0.5, zorder=1))
+
+    def finish(self, ax: Axes) -> Axes:
+        ax.set_aspect("equal")
+        ax.margins(0.01)
+        ax.autoscale_view()
+        ax.set_axis_off()
+        note = fill(self.tables.description, 100)
+        ax.text(0.5, -0.01, note, transform=ax.transAxes, ha="center", va="top", size=8, color=_INK)
+        rule = self.style.color
+        if isinstance(rule, Continuous):
+            ax.figure.colorbar(self._scale(rule), ax=ax, shrink=0.5, label=literal(rule.column))
+        elif rule and rule.column != "layer":
+            self._legend(ax, rule)
+        return ax
+
+    def _legend(self, ax: Axes, rule: Discrete) -> None:
+        handles = [
+            Line2D([], [], marker="o", linestyle="", color=color, label=literal(value, 24))
+            for value, color in list(rule.looks.items())[:_MAX_LEGEND]
+        ]
+        if len(rule.looks) > _MAX_LEGEND:
+            more = f"and {len(rule.looks) - _MAX_LEGEND:,} more"
+            handles.append(Line2D([], [], linestyle="", label=more))
+        title = literal(rule.column, 24)
+        ax.legend(
+            handles=handles, title=title, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False
+        )
+
+    @staticmethod
+    def _scale(rule: Continuous) -> ScalarMappable:
+        shades = LinearSegmentedColormap.from_list(rule.column, rule.looks)
+        return ScalarMappable(Normalize(*rule.limits), shades.with_extremes(bad=EDGE_COLOR))
+
+    def _node_colors(self) -> np.ndarray:
+        rule = self.style.color
+        if rule is None:
+            return to_rgba_array([NODE_COLOR] * len(self.panel))
+        values = self.tables.nodes[rule.column]
+        if isinstance(rule, Continuous):
+            return self._scale(rule).to_rgba(values.to_numpy(float, na_value=np.nan))
+        return to_rgba_array([rule.looks.get(v, NODE_COLOR) for v in typed(values).to_pylist()])
+
+    def _node_areas(self) -> np.ndarray:
+        usual, rule = np.clip(3000 / self._crowd, 5, 70), self.style.size
+        if rule is None:
+            return np.full(len(self.panel), usual)
+        return usual * (0.7 + np.nan_to_num(_shares(rule, self.tables.nodes[rule.column]))) ** 2
