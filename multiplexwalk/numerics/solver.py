@@ -16,7 +16,9 @@ from multiplexwalk.errors import ConvergenceError, InputError
 from multiplexwalk.numerics.parallel import run_threads, spans, thread_count
 
 # Walks that advance side by side, reading the matrix once for all.
-BLOCK = 16
+_BLOCK = 16
+# On a small network more of them do, up to this many scores.
+_BLOCK_SCORES = 2**16
 # A sweep updates the states in stages, and each stage sees the new scores of those before it.
 _MAX_STAGES = 8
 _MIN_STAGE_ENTRIES = 30_000
@@ -48,6 +50,7 @@ class Walker:
     def __init__(self, transition: Any, *, n_jobs: int | None = None) -> None:
         incoming = sparse.csr_array(transition.T, dtype=float)
         self.n_states, self.n_entries = incoming.shape[0], incoming.nnz
+        self.block_size = _BLOCK * max(1, _BLOCK_SCORES // (_BLOCK * max(self.n_states, 1)))
         lacking = 1 - np.ones(self.n_states) @ incoming
         # Sums of many small chances miss one by more than a rounding error.
         self._dead_ends = np.where(lacking > 1e-10, lacking, 0.0)
@@ -100,13 +103,13 @@ class Walker:
 
         # The error is at most the residual divided by the restart.
         target = min(tolerance, max(tolerance * restart, _ROUNDING))
-        method = self._method(float(restart), target, max(n_walks, job_size), n_jobs)
+        method, width = self._method(float(restart), target, max(n_walks, job_size), n_jobs)
         scores = np.zeros(starts.shape)
 
         def solve_block(block: slice) -> tuple[int, float]:
-            return method(starts[block] if n_walks > BLOCK else starts, scores[block])
+            return method(starts[block] if n_walks > width else starts, scores[block])
 
-        outcomes = list(run_threads(solve_block, spans(n_walks, BLOCK), n_jobs=n_jobs))
+        outcomes = list(run_threads(solve_block, spans(n_walks, width), n_jobs=n_jobs))
         iterations, residual = np.max([(0, 0.0), *outcomes], axis=0)
         if not residual <= tolerance:
             raise ConvergenceError(
@@ -132,17 +135,21 @@ class Walker:
 
     def _method(
         self, restart: float, target: float, n_walks: int, n_jobs: int | None
-    ) -> Callable[[sparse.csr_array, np.ndarray], tuple[int, float]]:
-        """Choose by the job alone, never by what ran before, so that results repeat exactly."""
+    ) -> tuple[Callable[[sparse.csr_array, np.ndarray], tuple[int, float]], int]:
+        """What solves a block, and the block's size.
+
+        The choice rests on the job alone, never on what ran before, so results repeat exactly.
+        """
         if restart < _RARE_RESTART:
             from multiplexwalk.numerics.krylov import KrylovSolver
 
-            return partial(_one_by_one, KrylovSolver(self.incoming(), restart), target)
+            return partial(_one_by_one, KrylovSolver(self.incoming(), restart), target), 1
         # Every sweep shrinks the error by at least the chance of not restarting.
         n_sweeps = 1 if restart == 1 else math.ceil(math.log(target / 10) / math.log1p(-restart))
         work = (self.n_entries + 4 * self.n_states) * n_walks * n_sweeps
-        use_compiled = n_walks >= BLOCK // 4 and work >= _COMPILED_WORK
-        return partial(self._sweep, restart, target, 2 * n_sweeps + 10, use_compiled, n_jobs)
+        use_compiled = n_walks >= _BLOCK // 4 and work >= _COMPILED_WORK
+        method = partial(self._sweep, restart, target, 2 * n_sweeps + 10, use_compiled, n_jobs)
+        return method, _BLOCK if use_compiled else self.block_size
 
     def _sweep(
         self,

@@ -1,0 +1,234 @@
+"""Networks of several kinds of node, such as genes and diseases, with links between the kinds."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from multiplexwalk.checks import counted, preview
+from multiplexwalk.errors import InputError, about, warn
+from multiplexwalk.graphs import adjacency as matrices
+from multiplexwalk.graphs.base import Graph
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.multiplex import Multiplex
+from multiplexwalk.graphs.names import locate, union
+from multiplexwalk.numerics.sparse import entry_rows
+
+KindPair = tuple[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """The links between two kinds: `matrix[i, j]` joins node i of one to node j of the other."""
+
+    matrix: sparse.csr_array
+    directed: bool = False
+
+
+class Heterogeneous(Graph, Mapping[str, Multiplex]):
+    """An immutable mapping of kinds of node to their networks. Ids of two kinds never collide.
+
+    kinds: a Multiplex for each kind, or a Layer, which becomes a multiplex of one layer.
+    links: for each pair of kinds, a table or list of (first, second) or (first, second, weight).
+        Columns named after the two kinds are found in any order.
+    directed: True, or the pairs of kinds whose links lead only from the first to the second.
+    skip_unknown: leave out, with a warning, the links to nodes that their kind does not have.
+
+    >>> genes, diseases = Layer.from_edges([("A", "B")]), Layer.from_edges([("flu", "cold")])
+    >>> Heterogeneous({"gene": genes, "disease": diseases}, {("gene", "disease"): [("A", "flu")]})
+    <Heterogeneous: 4 nodes of 2 kinds ('gene', 'disease'), 2 edges, 1 link>
+    """
+
+    def __init__(
+        self,
+        kinds: Mapping[str, Multiplex | Layer],
+        links: Mapping[KindPair, Any] | None = None,
+        *,
+        directed: bool | Collection[KindPair] = False,
+        skip_unknown: bool = False,
+    ) -> None:
+        if not isinstance(kinds, Mapping) or not kinds:
+            found = "none" if isinstance(kinds, Mapping) else f"a {type(kinds).__name__}"
+            raise InputError(f"expected a mapping of kinds to networks; found {found}.")
+        self._kinds = {kind: _as_multiplex(kind, network) for kind, network in kinds.items()}
+        links = {} if links is None else links
+        if not isinstance(links, Mapping):
+            raise InputError(
+                "links must map pairs of kinds to tables, as in {('gene', 'disease'): pairs}; "
+                f"found a {type(links).__name__}."
+            )
+        one_way = list(links if directed is True else directed or ())
+        if strays := [pair for pair in one_way if pair not in links]:
+            raise InputError(f"directed names {preview(strays)}; the links are {preview(links)}.")
+        self._links: dict[KindPair, Link] = {}
+        for pair, given in links.items():
+            with about(f"links {pair!r}"):
+                self._links[pair] = self._link(pair, given, pair in one_way, skip_unknown)
+
+    @cached_property
+    def nodes(self) -> pd.MultiIndex:
+        """The (kind, node) of every node, kind by kind."""
+        indexes = [network.nodes for network in self.values()]
+        names = union(indexes)
+        kind_codes = np.repeat(np.arange(len(self)), [len(index) for index in indexes])
+        node_codes = np.concatenate([names.get_indexer(index) for index in indexes])
+        return pd.MultiIndex([list(self), names], [kind_codes, node_codes], names=["kind", "node"])
+
+    @property
+    def links(self) -> Mapping[KindPair, Link]:
+        return MappingProxyType(self._links)
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each kind: its nodes, layers, edges, and links to or from other kinds."""
+        rows = [
+            {
+                "nodes": len(network.nodes),
+                "layers": len(network),
+                "edges": sum(layer.n_edges for layer in network.values()),
+                "links": sum(link.matrix.nnz for pair, link in self._links.items() if kind in pair),
+            }
+            for kind, network in self.items()
+        ]
+        return pd.DataFrame(rows, pd.Index(list(self), name="kind"))
+
+    def node_table(self) -> pd.DataFrame:
+        """Each kind's `node_table`, with the number of links to or from other kinds."""
+        tables = {kind: network.node_table().assign(links=0) for kind, network in self.items()}
+        for (first, second), link in self._links.items():
+            tables[first]["links"] += link.matrix.count_nonzero(axis=1)
+            tables[second]["links"] += link.matrix.count_nonzero(axis=0)
+        return pd.concat(tables.values(), ignore_index=True).set_axis(self.nodes)
+
+    def edge_table(self) -> pd.DataFrame:
+        """Edges, then links: source_kind, source, target_kind, target, weight and layer.
+
+        The layer of a link is its two kinds, such as "gene-disease".
+        """
+        tables = [
+            network.edge_table().assign(source_kind=kind, target_kind=kind)
+            for kind, network in self.items()
+        ]
+        tables += [
+            self._link_table(a, b).assign(source_kind=a, target_kind=b, layer=f"{a}-{b}")
+            for a, b in self._links
+        ]
+        edges = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
+        return edges[["source_kind", "source", "target_kind", "target", "weight", "layer"]]
+
+    def subgraph(self, nodes: Iterable[tuple[str, Any]]) -> Self:
+        """The given (kind, node) pairs and all that joins them. A kind with none is dropped."""
+        chosen = self.nodes[locate(nodes, self.nodes.to_flat_index())]
+        kinds = {
+            kind: network.subgraph([node for own, node in chosen if own == kind])
+            for kind, network in self.items()
+            if kind in chosen.get_level_values("kind")
+        }
+        kept = {kind: self[kind].nodes.get_indexer(part.nodes) for kind, part in kinds.items()}
+        links = {
+            (a, b): Link(link.matrix[kept[a]][:, kept[b]], link.directed)
+            for (a, b), link in self._links.items()
+            if a in kinds and b in kinds
+        }
+        return type(self)(kinds, links)
+
+    def _link(self, pair: KindPair, given: Any, directed: bool, skip_unknown: bool) -> Link:
+        if not (isinstance(pair, tuple) and len(pair) == 2 and set(pair) <= self.keys()):
+            raise InputError(f"expected two of the kinds {preview(self, 20)}.")
+        if pair[0] == pair[1]:
+            raise InputError("links join two different kinds. Make these edges a layer.")
+        if not isinstance(given, Link):
+            given = Link(self._link_matrix(pair, given, skip_unknown), directed)
+        shape = tuple(len(self[kind].nodes) for kind in pair)
+        if given.matrix.shape != shape:
+            raise InputError(f"expected a matrix of shape {shape}; found {given.matrix.shape}.")
+        opposite = self._links.get((pair[1], pair[0]))
+        if opposite and not (opposite.directed and given.directed):
+            raise InputError(
+                "these kinds are linked twice. Join the tables, or make both directed."
+            )
+        return Link(matrices.frozen(given.matrix), given.directed)
+
+    def _link_matrix(self, pair: KindPair, table: Any, skip_unknown: bool) -> sparse.csr_array:
+        if isinstance(table, pd.DataFrame) and set(pair) <= set(table.columns):
+            others = table.columns.drop(list(pair))
+            table = table[[*pair, *others]].set_axis(["source", "target", *others], axis=1)
+            if len(others) == 1 and pd.api.types.is_numeric_dtype(table.iloc[:, 2]):
+                table = table.set_axis(["source", "target", "weight"], axis=1)
+        *ends, weights = matrices.edge_columns(table)
+        nodes = [self[kind].nodes for kind in pair]
+        rows, columns = (index.get_indexer(end) for index, end in zip(nodes, ends, strict=True))
+        is_known = (rows >= 0) & (columns >= 0)
+        if not is_known.all():
+            side = int((rows >= 0).all())
+            unknown = ends[side][(rows, columns)[side] < 0].unique()
+            found = (
+                f"{(~is_known).sum():,} of {counted(len(weights), 'link')} name unknown nodes: no "
+                f"{pair[side]} is called {preview(unknown)}; its ids are {preview(nodes[side], 3)}."
+            )
+            if not is_known.any():
+                raise InputError(f"{found} The first column must hold the {pair[0]} ids.")
+            if not skip_unknown:
+                raise InputError(f"{found} Correct them, or pass skip_unknown=True.")
+            warn(f"links {pair!r}: {found} They were left out.")
+        shape = (len(nodes[0]), len(nodes[1]))
+        return matrices.largest_of_repeats(
+            rows[is_known], columns[is_known], weights[is_known], shape
+        )
+
+    def _link_table(self, first: str, second: str) -> pd.DataFrame:
+        matrix = self._links[first, second].matrix
+        sources, targets = self[first].nodes[entry_rows(matrix)], self[second].nodes[matrix.indices]
+        return pd.DataFrame({"source": sources, "target": targets, "weight": matrix.data})
+
+    def _same_links(self, other: "Heterogeneous", pair: KindPair) -> bool:
+        ours, theirs = self._links[pair], other._links[pair]
+        rows, columns = (other[kind].nodes.get_indexer(self[kind].nodes) for kind in pair)
+        differences = ours.matrix != theirs.matrix[rows][:, columns]
+        return ours.directed == theirs.directed and differences.nnz == 0
+
+    def __getitem__(self, kind: str) -> Multiplex:
+        if kind not in self._kinds:
+            raise KeyError(f"no kind is called {kind!r}; there are {preview(self, 20)}")
+        return self._kinds[kind]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._kinds)
+
+    def __len__(self) -> int:
+        return len(self._kinds)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Heterogeneous):
+            return NotImplemented
+        return (
+            self._kinds == other._kinds
+            and self._links.keys() == other._links.keys()
+            and all(self._same_links(other, pair) for pair in self._links)
+        )
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._kinds.items()))
+
+    def _headline(self) -> str:
+        n_nodes, n_edges = self.summary()[["nodes", "edges"]].sum()
+        n_links = sum(link.matrix.nnz for link in self._links.values())
+        return (
+            f"{counted(n_nodes, 'node')} of {counted(len(self), 'kind')} ({preview(self)}), "
+            f"{counted(n_edges, 'edge')}, {counted(n_links, 'link')}"
+        )
+
+    def _overview(self) -> pd.DataFrame:
+        return self.summary()
+
+
+def _as_multiplex(kind: str, network: Any) -> Multiplex:
+    if isinstance(network, Layer):
+        return Multiplex({kind: network})
+    if not isinstance(network, Multiplex):
+        raise InputError(f"kind {kind!r} is a {type(network).__name__}, not a Layer or Multiplex.")
+    return network

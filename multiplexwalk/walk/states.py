@@ -1,0 +1,79 @@
+"""How nodes and their copies are numbered, the same way for every class of graph.
+
+Nodes run kind by kind. A state is one node's copy in one layer; within a kind, states run layer
+by layer.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from multiplexwalk.errors import InputError
+from multiplexwalk.graphs.heterogeneous import Heterogeneous
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.multiplex import Multiplex
+
+Network = Layer | Multiplex | Heterogeneous
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """One kind's names, and its places among all nodes and among all states."""
+
+    name: str
+    ids: pd.Index
+    layers: tuple[str, ...]
+    nodes: slice
+    states: slice
+
+    def copies(self, visits: np.ndarray) -> np.ndarray:
+        """A view of walks by states as walks by layers by this kind's nodes."""
+        return visits[:, self.states].reshape(len(visits), len(self.layers), len(self.ids))
+
+
+class States:
+    """The numbering of one network. It keeps no edge."""
+
+    def __init__(self, network: Network) -> None:
+        self.kinds: dict[str, Kind] = {}
+        self.n_nodes = self.n_states = 0
+        for name, multiplex in multiplexes(network).items():
+            size = len(multiplex.nodes)
+            nodes = slice(self.n_nodes, self.n_nodes + size)
+            states = slice(self.n_states, self.n_states + size * len(multiplex))
+            self.kinds[name] = Kind(name, multiplex.nodes, tuple(multiplex), nodes, states)
+            self.n_nodes, self.n_states = nodes.stop, states.stop
+        self.has_kinds = isinstance(network, Heterogeneous)
+        self.index = network.nodes if self.has_kinds else network.nodes.rename("node")
+
+    def kind_numbers(self, nodes: np.ndarray) -> np.ndarray:
+        """The place in `kinds` of each node's kind."""
+        return np.searchsorted([kind.nodes.stop for kind in self.kinds.values()], nodes, "right")
+
+    def copies_of(self, node: int) -> np.ndarray:
+        kind = next(kind for kind in self.kinds.values() if node < kind.nodes.stop)
+        first = kind.states.start + node - kind.nodes.start
+        return np.arange(first, kind.states.stop, len(kind.ids))
+
+    def describe(self, state: int) -> tuple[Any, Kind, str]:
+        """A state's node, as it stands in `index`, with its kind and its layer."""
+        kind = next(kind for kind in self.kinds.values() if state < kind.states.stop)
+        layer, node = divmod(state - kind.states.start, len(kind.ids))
+        return self.index[[kind.nodes.start + node]].tolist()[0], kind, kind.layers[layer]
+
+
+def multiplexes(network: Network) -> Mapping[str, Multiplex]:
+    """Any network as a mapping of kinds to multiplexes."""
+    if isinstance(network, Heterogeneous):
+        return network
+    if isinstance(network, Multiplex):
+        return {"node": network}
+    if isinstance(network, Layer):
+        return {"node": Multiplex({"layer": network})}
+    raise InputError(
+        f"expected a Layer, a Multiplex or a Heterogeneous network; found a "
+        f"{type(network).__name__}. Build one with mw.Layer.from_edges."
+    )
