@@ -48,3 +48,4 @@ from .walk.significance import permutation_test as permutation_test
 from .walk.validation import cross_validate as cross_validate
 
 __version__: str
+from .walk.validation import CrossValidation as CrossValidation

@@ -167,14 +167,15 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
             side = int((rows >= 0).all())
             unknown = ends[side][(rows, columns)[side] < 0].unique()
             found = (
-                f"{(~is_known).sum():,} of {counted(len(weights), 'link')} name unknown nodes: no "
-                f"{pair[side]} is called {preview(unknown)}; its ids are {preview(nodes[side], 3)}."
+                f"{(~is_known).sum():,} of {counted(len(weights), 'link')} name unknown nodes. "
+                f"Kind {pair[side]!r} has ids such as {preview(nodes[side][:3])}, "
+                f"but not {preview(unknown)}."
             )
             if not is_known.any():
-                raise InputError(f"{found} The first column must hold the {pair[0]} ids.")
+                raise InputError(f"{found} The first column must hold ids of {pair[0]!r}.")
             if not skip_unknown:
                 raise InputError(f"{found} Correct them, or pass skip_unknown=True.")
-            warn(f"links {pair!r}: {found} They were left out.")
+            warn(f"links {pair!r}: {found} Those links were left out.")
         shape = (len(nodes[0]), len(nodes[1]))
         return matrices.largest_of_repeats(
             rows[is_known], columns[is_known], weights[is_known], shape

@@ -1,0 +1,257 @@
+"""`multiplexwalk rank`: from networks and seeds to ranked genes."""
+
+import inspect
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import click
+
+import multiplexwalk as mw
+from multiplexwalk.cli.common import (
+    jobs_option,
+    named_files,
+    out_option,
+    quiet_option,
+    say,
+    scheduled,
+    scheduler_option,
+    step,
+)
+from multiplexwalk.cli.output import results_folder, write_run_record
+
+_SHOWN = 10
+_count = click.IntRange(min=1)
+_file = click.Path(dir_okay=False, path_type=Path)
+
+
+@dataclass
+class _Job:
+    """What to walk: one set of `seeds`, or many `sets`."""
+
+    network: Any
+    seeds: Any = None
+    sets: Any = None
+    options: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)
+
+
+@click.command()
+@click.argument("layers", nargs=-1, metavar="[NAME=FILE]...")
+@click.option(
+    "--seeds",
+    multiple=True,
+    metavar="LIST|FILE",
+    help="Known genes: PIK3R1,IRS1 or PIK3R1=2,IRS1=1, or a file of them.",
+)
+@click.option("--sets", type=_file, help="A GMT file: rank for each of its gene sets.")
+@click.option("--config", type=_file, help="A MultiXrank YAML file, in place of layers and seeds.")
+@click.option("--example", is_flag=True, help="Use a small simulated gene network.")
+@out_option
+@click.option("--directed", multiple=True, metavar="NAME", help="Walk this layer one way only.")
+@click.option("--skip-unknown", is_flag=True, help="Leave out seeds that are not in the network.")
+@click.option(
+    "--top",
+    type=_count,
+    metavar="N",
+    help="Candidates in the subnetwork, or for each of --sets.  [default: 20; 100 a set]",
+)
+@click.option("--restart", type=float, help="Chance of returning to the seeds.  [default: 0.7]")
+@click.option(
+    "--aggregate",
+    type=click.Choice(["auto", "overlap", "geometric", "harmonic", "mean", "sum"]),
+    help="How layers give one score; geometric is the published method.  [default: auto]",
+)
+@click.option(
+    "--transition",
+    type=click.Choice(["supra", "block"]),
+    help="Normalise all layers at once, or each on its own.  [default: supra]",
+)
+@click.option("--layer-switch", type=float, help="Weight of changing layer.  [default: 0.5]")
+@click.option(
+    "--layer-restart",
+    metavar="NAME=WEIGHT,...",
+    help="Each layer's weight in the restart.  [default: equal]",
+)
+@click.option("--cross-validate", is_flag=True, help="Also hold out each seed, and rank it.")
+@click.option(
+    "--folds", type=click.IntRange(min=2), metavar="K", help="Cross-validate in K folds instead."
+)
+@click.option(
+    "--permutations", type=_count, metavar="N", help="Add p-values from N degree-matched draws."
+)
+@jobs_option
+@scheduler_option
+@quiet_option
+def rank(
+    layers: tuple[str, ...],
+    seeds: tuple[str, ...],
+    sets: Path | None,
+    config: Path | None,
+    example: bool,
+    out: Path,
+    directed: tuple[str, ...],
+    top: int | None,
+    cross_validate: bool,
+    folds: int | None,
+    permutations: int | None,
+    jobs: int | None,
+    scheduler: str | None,
+    **chosen: Any,
+) -> None:
+    """Rank genes by their closeness to known ones, over edge lists named as NAME=FILE.
+
+    Writes ranking.tsv, subnetwork.graphml (the seeds and the best candidates) and run.json.
+
+    \b
+    Example:  multiplexwalk rank ppi=ppi.tsv pathway=kegg.tsv --seeds PIK3R1,IRS1 -o out
+    """
+    if sets and (seeds or permutations):
+        raise click.UsageError("--sets goes with neither --seeds nor --permutations.")
+    step("Reading the network")
+    job = _network(layers, config, example, directed)
+    _add_seeds(job, seeds, sets)
+    if chosen["layer_restart"] is not None:
+        chosen["layer_restart"] = _layer_weights(chosen["layer_restart"])
+    given = {name: value for name, value in chosen.items() if value is not None}
+    job.options = _defaults() | job.options | given | {"n_jobs": jobs}
+    top, validates = top or (100 if sets else 20), cross_validate or folds is not None
+
+    with results_folder(out, job.files) as draft, scheduled(scheduler):
+        step("Walking")
+        lines = _rank_sets(job, top, draft) if sets else _rank(job, top, permutations, draft)
+        if validates:
+            step("Cross-validating")
+            lines += _validate(job, folds, draft)
+        parameters = {
+            "seeds": job.seeds,
+            "example": example,
+            "directed": directed,
+            "top": top,
+            "cross_validate": validates,
+            "folds": folds,
+            "permutations": permutations,
+            "scheduler": scheduler,
+        }
+        write_run_record(draft, "rank", job.files, _with_text_keys(parameters | job.options))
+        written = ", ".join(sorted(path.name for path in draft.iterdir()))
+    say("\n".join([*lines, f"Wrote {written} in {out}"]))
+
+
+def _network(
+    layers: tuple[str, ...], config: Path | None, example: bool, directed: tuple[str, ...]
+) -> _Job:
+    if [bool(layers), config is not None, example].count(True) != 1:
+        raise click.UsageError("Give one of: edge lists as NAME=FILE, --config, or --example.")
+    if directed and not layers:
+        raise click.UsageError("--directed names one of the layers given as NAME=FILE.")
+    if example:
+        study = mw.datasets.simulated_genes()
+        return _Job(study.genes, dict.fromkeys(next(iter(study.gene_sets.values())), 1.0))
+    files = named_files(layers)
+    if len(files) == 1 and (only := next(iter(files.values()))).suffix in (".yml", ".yaml"):
+        return _network((), only, example, directed)
+    if config is not None:
+        read = mw.read_multixrank(config)
+        return _Job(read.network, read.seeds, options=read.options, files=read.files)
+    return _Job(_multiplex(files, directed), files={f"layer {n}": p for n, p in files.items()})
+
+
+def _multiplex(files: dict[str, Path], directed: tuple[str, ...]) -> Any:
+    """A file with a layer column gives several layers, and `directed` may name them or it."""
+    layers = {}
+    for name, path in files.items():
+        tables = mw.read_layers(path)
+        for own, edges in tables.items():
+            layer = name if len(tables) == 1 else own
+            if layer in layers:
+                raise mw.InputError(f"{path} holds a second layer called {layer!r}. Rename one.")
+            layers[layer] = mw.Layer.from_edges(
+                edges, directed=name in directed or layer in directed
+            )
+    if unknown := sorted(set(directed) - {*files, *layers}):
+        raise mw.InputError(f"--directed names {unknown[0]!r}; the layers are {list(layers)}.")
+    return mw.Multiplex(layers)
+
+
+def _add_seeds(job: _Job, seeds: tuple[str, ...], sets: Path | None) -> None:
+    if sets is not None:
+        job.seeds, job.sets, job.files["sets"] = None, mw.read_gene_sets(sets), sets.expanduser()
+    elif seeds:
+        job.seeds = {name: w for source in seeds for name, w in mw.read_seeds(source).items()}
+        # Unlike Path.is_file, this accepts a pasted list that is too long for a file's name.
+        paths = list(filter(os.path.isfile, map(os.path.expanduser, seeds)))
+        job.files |= {"seeds" + f" {i + 1}" * (i > 0): Path(path) for i, path in enumerate(paths)}
+    elif job.seeds is None:
+        raise click.UsageError("Name the known genes with --seeds, or give --sets a GMT file.")
+
+
+def _layer_weights(text: str) -> dict[str, float]:
+    try:
+        pairs = [part.rsplit("=", 1) for part in text.split(",")]
+        return {name.strip(): float(weight) for name, weight in pairs}
+    except ValueError:
+        raise click.UsageError(
+            f"--layer-restart is like ppi=2,pathway=1; found {text!r}."
+        ) from None
+
+
+def _defaults() -> dict[str, Any]:
+    """The options of `rwr`, so that run.json lists every one."""
+    parameters = inspect.signature(mw.rwr).parameters.values()
+    return {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+
+
+def _rank(job: _Job, top: int, permutations: int | None, draft: Path) -> list[str]:
+    ranking = mw.rwr(job.network, job.seeds, **job.options)
+    table = ranking.top(None)
+    if permutations:
+        step("Drawing random seeds")
+        test = mw.permutation_test(
+            job.network, job.seeds, n_permutations=permutations, **job.options
+        )
+        table = table.join(test.drop(columns="score"))
+    mw.write_table(table, draft / "ranking.tsv")
+    ranking.subnetwork(top).write(draft / "subnetwork.graphml")
+    shown = table.filter(["rank", "score", "pvalue", "fdr"]).head(min(top, _SHOWN)).reset_index()
+    return [
+        f"Ranked {len(table):,} candidates. Seeds: {len(ranking.seeds):,}.",
+        shown.to_string(index=False, float_format="{:.3g}".format),
+    ]
+
+
+def _rank_sets(job: _Job, top: int, draft: Path) -> list[str]:
+    table = mw.rwr_many(job.network, job.sets, top=top, **job.options)
+    mw.write_table(table, draft / "ranking.tsv", index=False)
+    return [f"Gene sets: {len(job.sets):,}. Kept the best {top:,} candidates of each."]
+
+
+def _validate(job: _Job, folds: int | None, draft: Path) -> list[str]:
+    sets = job.sets or job.seeds
+    # The kind under test is that of a configuration's first seed.
+    first = next(iter(job.seeds or [None]))
+    kind = first[0] if isinstance(first, tuple) else None
+    result = mw.cross_validate(job.network, sets, folds=folds, kind=kind, **job.options)
+    mw.write_table(result.ranks, draft / "cross_validation.tsv", index=False)
+    mw.write_table(result.by_set(), draft / "cross_validation_sets.tsv")
+
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(5.5, 4), layout="constrained")
+    mw.plot.recall_curve(result, ax=figure.subplots())
+    figure.savefig(draft / "cross_validation.png", dpi=150)
+    return [
+        f"Held out {len(result.ranks):,}: median rank {result.median_rank:,g}, "
+        f"{result.recall(10):.1%} in the top 10, AUROC {result.auroc:.3f}, AUPRC {result.auprc:.3f}."
+    ]
+
+
+def _with_text_keys(value: Any) -> Any:
+    """JSON has no pairs as keys, which kinds bring."""
+    if not isinstance(value, dict):
+        return value
+    return {
+        ":".join(key) if isinstance(key, tuple) else key: _with_text_keys(item)
+        for key, item in value.items()
+    }

@@ -1,0 +1,152 @@
+"""Gene networks and disease genes: real ones on request, and a small simulated one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from multiplexwalk.checks import counted, require_count
+from multiplexwalk.display import Displayed
+from multiplexwalk.errors import InputError
+from multiplexwalk.files import PathLike
+from multiplexwalk.graphs.heterogeneous import Heterogeneous
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.multiplex import Multiplex
+
+_GITHUB = "https://raw.githubusercontent.com"
+_NETWORKS = (
+    f"{_GITHUB}/anthbapt/multixrank/873816443225851abbb5a02c5c66bb4c8d3e3bf6"
+    "/multixrank/tests/test_data/biological/networks"
+)
+_HETIONET = f"{_GITHUB}/dhimmel/integrate/93feba1765fbcd76fd79e22f25121f5399629148/compile"
+_CHECKSUMS = {
+    "m01ppi.tsv": "9d547b66a784ea2475228cc7029b92d4c3ffd39c75e702e1b8f23e1caa89753b",
+    "m01complexes.tsv": "d58aa0c0adf500fac11252ca3245bb9118f5761f942cc4df563cfbdc58ebb251",
+    "m01reactome.tsv": "bbc8394a1f52f1b10c665c99040701142c4906961183ed8546e47444c8932dfe",
+    "DaG-association.tsv": "571b45f4007045d904d926d8a01840f359345d37bc9d1db15d4dab1d38691e84",
+}
+_HETIONET_COLUMNS = {
+    "gene_symbol": "gene",
+    "doid_id": "disease",
+    "doid_name": "disease_name",
+    "sources": "sources",
+    "license": "license",
+}
+_MODULE_SIZE = 15
+_KNOWN_GENES = 6
+
+
+def fetch_gene_networks(folder: PathLike | None = None, *, mirror: str | None = None) -> Multiplex:
+    """Three human gene networks by HGNC symbol: ppi, complexes and reactome (5 MB, MIT licence).
+
+    They are the ones that come with MultiXrank (Baptista et al. 2022). The first call downloads
+    them, from `mirror` if that address is given, into the user's cache or $MULTIPLEXWALK_DATA.
+    With `folder`, m01ppi.tsv, m01complexes.tsv and m01reactome.tsv are read from there instead.
+    """
+    layers = {}
+    for name in ("ppi", "complexes", "reactome"):
+        path = _obtain(f"m01{name}.tsv", folder, mirror or _NETWORKS)
+        edges = pd.read_csv(path, sep="\t", header=None, dtype=str, na_filter=False)
+        layers[name] = Layer.from_edges(edges)
+    return Multiplex(layers)
+
+
+def fetch_hetionet(
+    folder: PathLike | None = None, *, cc_by_only: bool = True, mirror: str | None = None
+) -> pd.DataFrame:
+    """Hetionet's associations: gene, disease, disease_name, sources and license.
+
+    Each row has its own licence, and `cc_by_only` keeps those under CC BY 4.0. The file is
+    DaG-association.tsv; `folder` and `mirror` are as in `fetch_gene_networks`.
+    """
+    path = _obtain("DaG-association.tsv", folder, mirror or _HETIONET)
+    table = pd.read_csv(path, sep="\t", dtype=str, na_filter=False)
+    table = table[list(_HETIONET_COLUMNS)].rename(columns=_HETIONET_COLUMNS)
+    return table[table["license"] == "CC BY 4.0"].reset_index(drop=True) if cc_by_only else table
+
+
+def _obtain(name: str, folder: PathLike | None, address: str) -> Path:
+    if folder is not None:
+        if not (found := sorted(Path(folder).expanduser().rglob(name), key=lambda p: len(p.parts))):
+            raise InputError(f"{folder} holds no {name}. Get it from {address}/{name}.")
+        return found[0]
+    import pooch
+
+    cache = pooch.create(
+        pooch.os_cache("multiplexwalk"),
+        f"{address.rstrip('/')}/",
+        registry={name: f"sha256:{_CHECKSUMS[name]}"},
+        env="MULTIPLEXWALK_DATA",
+    )
+    try:
+        return Path(cache.fetch(name))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"could not download {address}/{name}: {error} "
+            "Try again, or save the file yourself and pass its folder."
+        ) from error
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GeneStudy(Displayed):
+    """A `network` of the kinds gene and disease, and each disease's known genes."""
+
+    network: Heterogeneous
+    gene_sets: dict[str, list[str]]
+
+    @property
+    def genes(self) -> Multiplex:
+        return self.network["gene"]
+
+    def _headline(self) -> str:
+        return (
+            f"{counted(len(self.genes.nodes), 'gene')}, {counted(len(self.gene_sets), 'disease')}"
+        )
+
+    def _overview(self) -> pd.DataFrame:
+        return self.network.summary()
+
+
+def simulated_genes(n_genes: int = 300, *, seed: int = 0) -> GeneStudy:
+    """Genes G001, ... in modules of about 15, seen through ppi, pathway and coexpression layers.
+
+    Each module has two similar diseases, D01, ..., and each disease six of the module's genes.
+    """
+    require_count("n_genes", n_genes, minimum=2 * _MODULE_SIZE)
+    rng, n_modules = np.random.default_rng(seed), n_genes // _MODULE_SIZE
+    genes, diseases = _names("G", n_genes), _names("D", 2 * n_modules)
+
+    def edges(names: np.ndarray, inside: float, anywhere: float) -> pd.DataFrame:
+        """So many edges a node within its module, and so many to nodes that are often hubs."""
+        n, n_inside = len(names), int(inside * len(names))
+        sources = rng.integers(n, size=n_inside + int(anywhere * n))
+        mates = sources % n_modules + n_modules * rng.integers(n // n_modules, size=len(sources))
+        hubs = (n * rng.random(len(sources)) ** 2).astype(int)
+        targets = np.append(mates[:n_inside], hubs[n_inside:])
+        return pd.DataFrame({"source": names[sources], "target": names[targets]})[
+            sources != targets
+        ]
+
+    coexpression = edges(genes, 1, 1)
+    layers = {
+        "ppi": Layer.from_edges(edges(genes, 1, 2), nodes=genes),
+        "pathway": Layer.from_edges(edges(genes, 1.5, 0.2)),
+        "coexpression": Layer.from_edges(
+            coexpression.assign(weight=rng.uniform(0.5, 1, len(coexpression)).round(2))
+        ),
+    }
+    gene_sets = {
+        disease: sorted(rng.choice(genes[number % n_modules :: n_modules], _KNOWN_GENES, False))
+        for number, disease in enumerate(diseases)
+    }
+    kinds: dict[str, Multiplex | Layer] = {
+        "gene": Multiplex(layers),
+        "disease": Layer.from_edges(edges(diseases, 2, 0.5), nodes=diseases),
+    }
+    links = [(gene, disease) for disease, members in gene_sets.items() for gene in members]
+    return GeneStudy(Heterogeneous(kinds, {("gene", "disease"): links}), gene_sets)
+
+
+def _names(prefix: str, count: int) -> np.ndarray:
+    return np.array([f"{prefix}{i:0{len(str(count))}}" for i in range(1, count + 1)], dtype=object)

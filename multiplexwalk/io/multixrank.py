@@ -1,0 +1,219 @@
+"""MultiXrank's YAML configuration, with that program's defaults."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from multiplexwalk.checks import counted, preview, require_choice
+from multiplexwalk.display import Displayed
+from multiplexwalk.errors import InputError, about, warn
+from multiplexwalk.files import PathLike
+from multiplexwalk.graphs.heterogeneous import Heterogeneous, KindPair
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.multiplex import Multiplex
+from multiplexwalk.io.edges import read_edges
+from multiplexwalk.io.gene_lists import read_seeds
+from multiplexwalk.io.notes import Notes
+from multiplexwalk.io.source import whole_text
+from multiplexwalk.walk.queries import rwr
+from multiplexwalk.walk.ranking import Ranking
+from multiplexwalk.walk.transition import one_way_links
+
+_SHAPES = {dict: "a mapping", list: "a list", str: "one value"}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Configuration(Displayed):
+    """A `network`, its `seeds`, the `options` of `rwr`, and the `files` that were read."""
+
+    network: Multiplex | Heterogeneous
+    seeds: dict[Any, float]
+    options: dict[str, Any]
+    files: dict[str, Path]
+
+    def run(self, **changes: Any) -> Ranking:
+        """Walk as configured, but for any options of `rwr` that are given here."""
+        return rwr(self.network, self.seeds, **self.options | changes)
+
+    def _headline(self) -> str:
+        return f"{counted(len(self.seeds), 'seed')} on {self.network._headline()}"
+
+
+def read_multixrank(path: PathLike, *, folder: PathLike | None = None) -> Configuration:
+    """Read a MultiXrank configuration and its files, which lie in `folder` or else beside it.
+
+    One multiplex gives a Multiplex, and several a Heterogeneous network. Directed edges are walked
+    from their first column to their second.
+    """
+    path = Path(path).expanduser()
+    text = whole_text(path, Notes(str(path)))
+    with about(str(path)):
+        config = _section(
+            _parse(text), "the file", "seed r eta lamb self_loops multiplex bipartite"
+        )
+        reader = _Reader(path.parent if folder is None else Path(folder).expanduser(), config)
+        entries = {
+            kind: _section(entry, f"multiplex {kind}", "layers delta tau graph_type")
+            for kind, entry in _field(config, "multiplex", dict).items()
+        }
+        kinds = {kind: reader.multiplex(kind, entry) for kind, entry in entries.items()}
+        network = reader.joined(kinds, _field(config, "bipartite", dict, {}))
+        seeds = _by_kind(read_seeds(reader.file(_field(config, "seed", str))), kinds)
+        options = _options(config, entries, network, seeds)
+    files = {"config": path, **reader.files}
+    if len(network) > 1:
+        return Configuration(network, seeds, options, files)
+    ((kind, multiplex),) = kinds.items()
+    options = {name: options[name] for name in options if not name.startswith("kind_")}
+    options |= {name: options[name][kind] for name in ("layer_switch", "layer_restart")}
+    plain = {seed[1] if isinstance(seed, tuple) else seed: w for seed, w in seeds.items()}
+    return Configuration(multiplex, plain, options, files)
+
+
+class _Reader:
+    """Reads the files that a configuration names, and remembers them."""
+
+    def __init__(self, folder: Path, config: dict[str, Any]) -> None:
+        self._folder = folder
+        self._keeps_loops = _field(config, "self_loops", str, "1") != "0"
+        self.files: dict[str, Path] = {}
+
+    def file(self, name: str) -> Path:
+        if not (path := self._folder / name).is_file():
+            raise InputError(f"there is no file {path}. Names are relative to {self._folder}.")
+        return self.files.setdefault(name, path)
+
+    def multiplex(self, kind: str, entry: dict[str, Any]) -> Multiplex:
+        with about(f"multiplex {kind}"):
+            files = _values(entry, "layers")
+            types = _values(entry, "graph_type", len(files), ["00"] * len(files))
+            if len(set(files)) < len(files):
+                raise InputError(f"a layer is listed twice in {preview(files)}.")
+            stems = [Path(name).stem for name in files]
+            names, layers = stems if len(set(stems)) == len(stems) else files, {}
+            for name, file, graph_type in zip(names, files, types, strict=True):
+                edges, directed = self._edges(file, graph_type)
+                if not self._keeps_loops:  # which decides only whether their nodes exist
+                    edges = edges[edges["source"] != edges["target"]]
+                layers[name] = Layer.from_edges(edges, directed=directed)
+            return Multiplex(layers)
+
+    def joined(self, kinds: dict[str, Multiplex], entries: dict[str, Any]) -> Heterogeneous:
+        links, one_way = {}, []
+        for file, entry in entries.items():
+            with about(f"bipartite {file}"):
+                fields = _section(entry, "it", "source target graph_type")
+                pair = (_field(fields, "source", str), _field(fields, "target", str))
+                if pair in links:
+                    raise InputError(f"another file links {pair[0]} to {pair[1]}. Join the two.")
+                links[pair], directed = self._edges(file, _field(fields, "graph_type", str, "00"))
+                one_way += [pair] * directed
+        return Heterogeneous(kinds, links, directed=one_way, skip_unknown=True)
+
+    def _edges(self, name: str, graph_type: str) -> tuple[pd.DataFrame, bool]:
+        require_choice("graph_type", graph_type, ("00", "01", "10", "11"))
+        edges, weighted = read_edges(self.file(name)), graph_type[1] == "1"
+        if weighted and "weight" not in edges:
+            raise InputError(f"graph_type {graph_type} needs weights, and {name} has none.")
+        return edges[["source", "target", "weight"][: 2 + weighted]], graph_type[0] == "1"
+
+
+def _parse(text: str) -> Any:
+    import yaml
+
+    try:
+        # This loader keeps every value as text, which 00 and 1/3 need, and builds no objects.
+        return yaml.load(text, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise InputError(f"not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def _by_kind(seeds: dict[str, float], kinds: dict[str, Multiplex]) -> dict[Any, float]:
+    """An id seeds every multiplex that has it. One in none stays, for the walk to report."""
+    return {
+        seed: weight
+        for name, weight in seeds.items()
+        for seed in [(kind, name) for kind in kinds if name in kinds[kind].nodes] or [name]
+    }
+
+
+def _options(
+    config: dict[str, Any], entries: dict[str, Any], network: Heterogeneous, seeds: dict[Any, float]
+) -> dict[str, Any]:
+    counts = [sum(seed[:1] == (kind,) for seed in seeds) for kind in network]
+    default_eta = [f"1/{count}" if count else "1" for count in counts]
+    eta = _numbers(config, "eta", len(network), default_eta)
+    switches, restarts = {}, {}
+    for kind, entry in entries.items():
+        with about(f"multiplex {kind}"):
+            layers = list(network[kind])
+            switches[kind] = _number("delta", _field(entry, "delta", str, "0.5"))
+            tau = _numbers(entry, "tau", len(layers), ["1"] * len(layers))
+            restarts[kind] = dict(zip(layers, tau, strict=True))
+    return {
+        "restart": _number("r", _field(config, "r", str, "0.7")),
+        "aggregate": "geometric",
+        "rescale_layers": False,
+        "layer_switch": switches,
+        "layer_restart": restarts,
+        "kind_jump": _jumps(config, network),
+        "kind_restart": dict(zip(network, eta, strict=True)),
+    }
+
+
+def _jumps(config: dict[str, Any], network: Heterogeneous) -> dict[KindPair, float]:
+    """`lamb[b][a]` is the chance of a jump from a to b. By default it follows b's layers."""
+    n_kinds, n_layers = len(network), sum(map(len, network.values()))
+    default = [[f"{len(multiplex)}/{n_layers}"] * n_kinds for multiplex in network.values()]
+    rows = _field(config, "lamb", list, default)
+    if len(rows) != n_kinds:
+        raise InputError(f"lamb needs {counted(n_kinds, 'row')}; found {len(rows)}.")
+    numbers = [_numbers({"a row of lamb": row}, "a row of lamb", n_kinds, []) for row in rows]
+    chances = pd.DataFrame(numbers, list(network), list(network))
+    if n_kinds > 1 and len(wrong := chances.columns[(chances.sum() - 1).abs() > 0.011]):
+        raise InputError(f"each column of lamb must add up to 1; that of {wrong[0]} does not.")
+    return {(a, b): float(chances.loc[b, a]) for a, b in one_way_links(network)}
+
+
+def _section(value: Any, name: str, keys: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"{name} must be a mapping with keys such as {preview(keys.split(), 9)}.")
+    if unknown := [key for key in value if key not in keys.split()]:
+        warn(
+            f"ignored {preview(unknown)}, as MultiXrank does. It reads {preview(keys.split(), 9)}."
+        )
+    return value
+
+
+def _field(section: dict[str, Any], key: str, shape: type, default: Any = None) -> Any:
+    value = section.get(key) or default
+    if value is None:
+        raise InputError(f"{key!r} is missing.")
+    if not isinstance(value, shape):
+        raise InputError(f"{key} must be {_SHAPES[shape]}; found {value!r}.")
+    return value
+
+
+def _values(section: dict[str, Any], key: str, count: int = 0, default: Any = None) -> list[str]:
+    values = _field(section, key, list, default)
+    if not all(isinstance(value, str) for value in values) or count not in (0, len(values)):
+        expected = counted(count, "value") if count else "file names"
+        raise InputError(f"{key} must list {expected}; found {values!r}.")
+    return values
+
+
+def _numbers(section: dict[str, Any], key: str, count: int, default: list[str]) -> list[float]:
+    return [_number(key, text) for text in _values(section, key, count, default)]
+
+
+def _number(key: str, text: str) -> float:
+    try:
+        number = float(Fraction(text))
+    except (ValueError, ZeroDivisionError, OverflowError):
+        number = -1
+    if not 0 <= number <= 1:
+        raise InputError(f"{key} must be from 0 to 1, such as 0.5 or 1/3; found {text!r}.")
+    return number

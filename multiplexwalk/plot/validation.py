@@ -1,0 +1,40 @@
+"""The curve of a cross-validation."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from multiplexwalk.errors import InputError
+from multiplexwalk.exchange.style import category_colors
+from multiplexwalk.plot.canvas import axes, literal
+from multiplexwalk.walk.validation import CrossValidation
+
+
+def recall_curve(
+    results: CrossValidation | Mapping[str, CrossValidation], *, ax: Axes | None = None
+) -> Axes:
+    """Draw the share of held-out genes within each rank, beside what chance would give.
+
+    `results` is what `cross_validate` returns, or a mapping of names to several, to compare them.
+    """
+    named = results if isinstance(results, Mapping) else {"walk": results}
+    if not named or not all(isinstance(result, CrossValidation) for result in named.values()):
+        raise InputError("expected the result of mw.cross_validate, or a mapping of names to them.")
+    ax = axes(ax, (5.5, 4))
+    colors = category_colors(list(named))
+    last = max(result.ranks["rivals"].max() for result in named.values()) + 1
+    for name, result in named.items():
+        ranks = np.sort(result.ranks["rank"])
+        steps = np.unique([1, *ranks, last])
+        recall = np.searchsorted(ranks, steps, side="right") / len(ranks)
+        label = f"{literal(name, 30)} (AUROC {result.auroc:.3f})"
+        ax.step(steps, recall, where="post", color=colors[name], label=label)
+    chance = np.geomspace(1, last, 100)
+    ax.plot(chance, chance / last, color="grey", linestyle=":", label="chance")
+    ax.set(xscale="log", xlim=(1, last), ylim=(0, 1.02))
+    ax.set(xlabel="Rank", ylabel="Share of held-out genes at or above the rank")
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(frameon=False, loc="best")
+    return ax
