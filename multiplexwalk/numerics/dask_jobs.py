@@ -4,10 +4,12 @@ import pickle
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 import cloudpickle
+import dask
 from distributed import Client, Future, WorkerPlugin, get_worker
 
 from multiplexwalk.errors import warn
@@ -42,10 +44,7 @@ def installed(client: Client, function: Callable[[Any], Any]) -> Iterator[Callab
             client.register_plugin(job, name=name)
         except OSError:  # a worker died on the way, so the others may not have the job yet
             client.register_plugin(job, name=name)
-        # Packed, a task is safe from Dask's reading of tuples and lists as parts of its graph.
-        yield lambda task: client.submit(
-            _run, name, cloudpickle.dumps(task), key=f"multiplexwalk-{uuid4().hex}"
-        )
+        yield partial(_submit, client, name)
     finally:
         # A dead worker or scheduler has forgotten the job already.
         with suppress(OSError, KeyError, ValueError):
@@ -58,6 +57,15 @@ def worker_threads(client: Client) -> int:
     if not n_threads:
         warn("the Dask cluster has no worker yet; the tasks wait until one joins.")
     return max(n_threads, _EXPECTED_THREADS)
+
+
+def _submit(client: Client, name: str, task: Any) -> Future:
+    # Packed, a task is safe from Dask's reading of tuples and lists as parts of its graph. Its
+    # advice to send large data only once is already taken.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+        return client.submit(
+            _run, name, cloudpickle.dumps(task), key=f"multiplexwalk-{uuid4().hex}"
+        )
 
 
 def _run(name: str, packed_task: bytes) -> Any:

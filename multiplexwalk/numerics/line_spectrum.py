@@ -38,8 +38,9 @@ def _kernel(points: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """The kernel, which simplifies to exp(-18 (d / (m_i + m_j + d))²), in single precision."""
     n_lines, n = points.shape
     # Measuring from a point of the line keeps the digits that tell its points apart.
-    place = (points - points[:, n // 2 - BLOCK // 2, None]).astype(np.float32)
-    reach = (reach + 1e-30).astype(np.float32)
+    place = points - points[:, n // 2 - BLOCK // 2, None]
+    unit = np.abs(place).max(axis=1, keepdims=True)
+    place, reach = (place / unit).astype(np.float32), (reach / unit + 1e-30).astype(np.float32)
     kernel = np.empty((n_lines, n, n), dtype=np.float32)
     for lines in spans(n_lines, _CACHED_ENTRIES // (2 * BLOCK * n)):
         for rows in spans(n, 2 * BLOCK):

@@ -21,6 +21,9 @@ Result = TypeVar("Result")
 
 # Tasks in flight for each thread: enough to hide uneven ones, few enough to bound the memory.
 _TASKS_AHEAD = 3
+# Seconds for which a batch runs before its bar appears.
+_PROGRESS_DELAY = 1
+_CONNECT_SECONDS = 10
 _worker = threading.local()
 
 
@@ -56,19 +59,19 @@ def run_threads(
     function: Callable[[Task], Result], tasks: Sequence[Task], *, n_jobs: int | None = None
 ) -> Iterator[Result]:
     """Yield `function(task)` in order, always on this machine: tasks may share its memory."""
-    n_threads = thread_count(n_jobs)
+    n_threads, alone = thread_count(n_jobs), partial(_run_alone, function)
     if _in_task() or (len(tasks) <= 1 and n_threads > 1):
         with limit_threads(n_jobs):
             yield from map(function, tasks)
         return
     if n_threads == 1:
-        yield from map(partial(_run_alone, function), tasks)
+        yield from map(alone, tasks)
         return
     # joblib's own threads poll for results every 10 ms, which is longer than many batches take.
     pool = ThreadPoolExecutor(n_threads)
     try:
         with native_threads.at_most(1):
-            yield from _stream(partial(pool.submit, _run_alone, function), tasks, n_threads)
+            yield from _stream(lambda task: pool.submit(alone, task), tasks, n_threads)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -85,6 +88,7 @@ def run_tasks(
 
     `function` must be importable and must not write into `shared`. `progress` labels a bar.
     """
+    thread_count(n_jobs)  # a bad value is refused now, on every backend
     job, backend = partial(function, shared), _chosen_backend()
     if backend is None:
         results = run_threads(job, tasks, n_jobs=n_jobs)
@@ -96,7 +100,7 @@ def run_tasks(
         return results
     from tqdm import tqdm
 
-    return iter(tqdm(results, desc=progress, total=len(tasks), leave=False, delay=1))
+    return iter(tqdm(results, desc=progress, total=len(tasks), leave=False, delay=_PROGRESS_DELAY))
 
 
 @contextmanager
@@ -110,8 +114,10 @@ def dask_cluster(address: Any) -> Iterator[Any]:
     import joblib
 
     distributed = require_extra("distributed", "dask")
+    if not address:  # Dask would start a cluster of its own
+        raise InputError(f"expected the address of a Dask scheduler; found {quoted(address)}.")
     try:
-        client = distributed.Client(address or "", set_as_default=False, timeout=10)
+        client = distributed.Client(address, set_as_default=False, timeout=_CONNECT_SECONDS)
     except (OSError, TypeError, ValueError) as error:
         raise InputError(
             f"no Dask scheduler answers at {quoted(address)} ({error}). "
@@ -152,9 +158,10 @@ def _run_on_joblib(
     import joblib
 
     n_workers = backend.effective_n_jobs(n_jobs or _configured_jobs() or -1)
+    calls = (joblib.delayed(_run_alone)(job, task) for task in tasks)
     with joblib.Parallel(n_workers, backend=backend) as pool:
-        for span in spans(len(tasks), _TASKS_AHEAD * n_workers):
-            yield from pool(joblib.delayed(_run_alone)(job, task) for task in tasks[span])
+        while batch := list(islice(calls, _TASKS_AHEAD * n_workers)):
+            yield from pool(batch)
 
 
 def _run_alone(function: Callable[[Task], Result], task: Task) -> Result:

@@ -12,6 +12,7 @@ from multiplexwalk.display import Displayed
 from multiplexwalk.errors import InputError, about, warn
 from multiplexwalk.graphs.names import locate, union
 from multiplexwalk.numerics.parallel import limit_threads
+from multiplexwalk.omics.cohort import Cohort
 from multiplexwalk.omics.preprocessing import Preprocessed
 from multiplexwalk.omics.values import numeric_values
 from multiplexwalk.subtypes.inputs import labelled_tables, named_tables, preprocessed
@@ -91,7 +92,7 @@ def assign(
 
 
 def _new_tables(new_tables: Any, names: list[str]) -> dict[str, pd.DataFrame]:
-    if isinstance(new_tables, pd.DataFrame | np.ndarray):
+    if not isinstance(new_tables, Mapping | Cohort):
         if len(names) > 1:
             raise InputError(f"name the new table's layer, as {{{names[0]!r}: table}}.")
         new_tables = {names[0]: new_tables}

@@ -64,7 +64,9 @@ def compare_methods(
     for k in ks if n_clusters is not None else ():
         require_count("n_clusters", k, 2)
     entrants = _entrants(as_list(methods), list(tables), single_layers)
-    outcomes = run_tasks(_compete, (tables, ks), entrants, n_jobs=n_jobs, progress="methods")
+    if not entrants or not ks:
+        raise InputError("there is nothing to compare: methods or n_clusters is an empty list.")
+    outcomes = run_tasks(_compete, (tables, ks), entrants, n_jobs=n_jobs, progress="Methods")
     table = pd.DataFrame([row for rows in outcomes for row in rows])
     if "subtypes" not in table:
         raise InputError(table["note"].iloc[0])
@@ -120,8 +122,6 @@ def _entrants(methods: list[str], layers: list[str], single_layers: bool) -> lis
     entrants = [_Entrant(method, "fusion", method, layers) for method in dict.fromkeys(methods)]
     if single_layers:
         entrants += [_Entrant(f"{name} alone", "layer", "walk", [name]) for name in layers]
-    if not entrants:
-        raise InputError("there is nothing to compare. Give methods, or keep single_layers.")
     return entrants
 
 

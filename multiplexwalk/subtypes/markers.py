@@ -1,5 +1,6 @@
 """Marker features: those whose own network falls into the subtypes (Wen et al. 2021)."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,25 @@ class _Layer(NamedTuple):
     is_counts: bool
 
 
+class _Blocks(Sequence[tuple[str, pd.DataFrame]]):
+    """The tables in blocks of features. Cutting can copy, so each is cut only when its turn comes."""
+
+    def __init__(self, tables: dict[str, pd.DataFrame]) -> None:
+        self._tables = tables
+        self._spans = [
+            (name, span)
+            for name, table in tables.items()
+            for span in spans(table.shape[1], max(4, _BLOCK_VALUES // len(table)))
+        ]
+
+    def __len__(self) -> int:
+        return len(self._spans)
+
+    def __getitem__(self, number: Any) -> Any:
+        name, span = self._spans[number]
+        return name, self._tables[name].iloc[:, span]
+
+
 def rank_features(tables: Any, labels: Any, *, n_jobs: int | None = None) -> pd.DataFrame:
     """Rank every feature by how well its own network, clustered alone, matches the subtypes.
 
@@ -42,22 +62,18 @@ def rank_features(tables: Any, labels: Any, *, n_jobs: int | None = None) -> pd.
     >>> rank_features({"rna": table}, [1, 1, 2, 2]).loc[0, ["feature", "nmi", "highest_in"]]
     """
     tables, grouping = labelled_tables(tables, labels)
-    layers, blocks = {}, []
+    layers = {}
     for name, table in tables.items():
         with about(f"layer {name!r}"):
-            table, is_counts = _as_numbers(table)
-        rows, codes = grouping.rows_in(table.index)
+            tables[name], is_counts = _as_numbers(table)
+        rows, codes = grouping.rows_in(tables[name].index)
         layers[name] = _Layer(rows, codes, len(grouping.names), is_counts)
-        width = max(4, _BLOCK_VALUES // len(rows))
-        blocks += [(name, table.iloc[:, span]) for span in spans(table.shape[1], width)]
-    scores = np.vstack(
-        list(run_tasks(_score_block, layers, blocks, n_jobs=n_jobs, progress="ranking features"))
-    )
-    names = np.fromiter((name for name, _ in blocks), object)
+    parts = run_tasks(_score_block, layers, _Blocks(tables), n_jobs=n_jobs, progress="Features")
+    scores = np.vstack(list(parts))
     ranking = pd.DataFrame(
         {
-            "layer": names.repeat([block.shape[1] for _, block in blocks]),
-            "feature": np.concatenate([block.columns.to_numpy(object) for _, block in blocks]),
+            "layer": np.fromiter(tables, object).repeat([t.shape[1] for t in tables.values()]),
+            "feature": np.concatenate([t.columns.to_numpy(object) for t in tables.values()]),
             **_score_columns(scores, grouping.names),
         }
     )

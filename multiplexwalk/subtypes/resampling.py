@@ -108,14 +108,15 @@ def stability(
     trial = _Trial(working, grouping, method, options, seed)
     tasks = [("cohort", 0), *(("null", i) for i in range(n_nulls))]
     tasks += [("resample", i) for i in range(n_resamples)]
-    cohesion, *outcomes = run_tasks(_run, trial, tasks, n_jobs=n_jobs, progress="resampling")
+    cohesion, *outcomes = run_tasks(_run, trial, tasks, n_jobs=n_jobs, progress="Resampling")
     nulls = np.array([outcome for outcome in outcomes[:n_nulls] if outcome is not None])
     resamples = [outcome for outcome in outcomes[n_nulls:] if outcome is not None]
 
     scores, overlaps, company = _tally(grouping, resamples)
     company = _for_everyone(company, everyone, drawn, layers, n_jobs)
     confidence = company[np.arange(len(company)), everyone.codes]
-    is_testable = 2 * len(scores) > n_resamples and len(nulls) >= 3
+    is_large_enough = len(drawn) >= max(2 * _N_FOLDS, 2 * len(grouping.names))
+    is_testable = is_large_enough and 2 * len(scores) > n_resamples and len(nulls) >= 3
     score, pvalue = (scores.mean(), _pvalue(cohesion, nulls)) if is_testable else (np.nan, np.nan)
     verdict = _verdict(len(grouping.names), score, pvalue)
     if len(drawn) < len(confidence):

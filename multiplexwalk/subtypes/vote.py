@@ -64,6 +64,8 @@ def vote_clusters(
     the diffusion map of the fused network. Candidates that the cohort is too small for are
     skipped. Above `max_samples`, the indices that compare pairs use that many samples.
     """
+    if not isinstance(fused, Layer):
+        raise InputError(f"expected a Layer, such as fuse gives; found {type(fused).__name__}.")
     ks = _feasible(candidates, len(fused.nodes))
     with limit_threads(n_jobs):
         n_vectors = min(max(ks) + _SPARE_VECTORS, len(fused.nodes) - 1)
