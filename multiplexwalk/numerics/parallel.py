@@ -32,10 +32,7 @@ def thread_count(n_jobs: int | None) -> int:
 
     None yields to the `n_jobs` of an enclosing `joblib.parallel_config`. A task gets one thread.
     """
-    if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
-        raise InputError(
-            f"n_jobs must be a number of threads, or None for every core; found {quoted(n_jobs)}."
-        )
+    _check_jobs(n_jobs)
     if _in_task():
         return 1
     n_jobs = n_jobs or _configured_jobs() or -1
@@ -59,11 +56,11 @@ def run_threads(
     function: Callable[[Task], Result], tasks: Sequence[Task], *, n_jobs: int | None = None
 ) -> Iterator[Result]:
     """Yield `function(task)` in order, always on this machine: tasks may share its memory."""
-    n_threads, alone = thread_count(n_jobs), partial(_run_alone, function)
-    if _in_task() or (len(tasks) <= 1 and n_threads > 1):
+    if _in_task() or (len(tasks) <= 1 and n_jobs != 1):
         with limit_threads(n_jobs):
             yield from map(function, tasks)
         return
+    n_threads, alone = thread_count(n_jobs), partial(_run_alone, function)
     if n_threads == 1:
         yield from map(alone, tasks)
         return
@@ -88,7 +85,7 @@ def run_tasks(
 
     `function` must be importable and must not write into `shared`. `progress` labels a bar.
     """
-    thread_count(n_jobs)  # a bad value is refused now, on every backend
+    _check_jobs(n_jobs)
     job, backend = partial(function, shared), _chosen_backend()
     if backend is None:
         results = run_threads(job, tasks, n_jobs=n_jobs)
@@ -174,6 +171,13 @@ def _run_alone(function: Callable[[Task], Result], task: Task) -> Result:
         _worker.busy = was_busy
 
 
+def _check_jobs(n_jobs: Any) -> None:
+    if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
+        raise InputError(
+            f"n_jobs must be a number of threads, or None for every core; found {quoted(n_jobs)}."
+        )
+
+
 def _in_task() -> bool:
     return getattr(_worker, "busy", False)
 
@@ -186,17 +190,22 @@ def _core_count() -> int:
 
 
 def _configured_jobs() -> int | None:
-    from joblib.parallel import get_active_backend
-
-    return get_active_backend()[1]
+    return _joblib_config()[1]
 
 
 def _chosen_backend() -> Any:
     """The backend of an enclosing `joblib.parallel_config`, if tasks should go there."""
-    from joblib.parallel import ThreadingBackend, get_active_backend
+    backend = _joblib_config(prefer="threads")[0]
+    return None if _in_task() or type(backend).__name__ == "ThreadingBackend" else backend
 
-    backend, _ = get_active_backend(prefer="threads")
-    return None if _in_task() or type(backend) is ThreadingBackend else backend
+
+def _joblib_config(prefer: str | None = None) -> tuple[Any, int | None]:
+    """joblib's active backend and n_jobs. Nobody has set them if it is not even loaded."""
+    if "joblib" not in sys.modules:
+        return None, None
+    from joblib.parallel import get_active_backend
+
+    return get_active_backend(prefer=prefer)
 
 
 def _someone_watches() -> bool:

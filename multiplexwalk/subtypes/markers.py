@@ -30,7 +30,7 @@ class _Layer(NamedTuple):
 
 
 class _Blocks(Sequence[tuple[str, pd.DataFrame]]):
-    """The tables in blocks of features. Cutting can copy, so each is cut only when its turn comes."""
+    """The tables in blocks of features. Cutting can copy, so a block is cut only on demand."""
 
     def __init__(self, tables: dict[str, pd.DataFrame]) -> None:
         self._tables = tables

@@ -112,9 +112,9 @@ def test_every_method_and_layer_is_compared(cohort):
     table = mw.compare_methods(tables, survival, labels, n_clusters=3)
     assert list(table.index) == [*mw.fusion.METHODS, "all alone", "one alone", "twin alone"]
     assert table.notna().all(axis=None)
-    assert table.loc["walk", "ari"] == 1 > table.loc["one alone", "ari"]
+    assert table.loc["all alone", "ari"] == 1 > table.loc["one alone", "ari"]
     pvalue = mw.survival.logrank(survival["time"], survival["event"], labels).pvalue
-    assert table.loc["walk", "pvalue"] == pytest.approx(pvalue, rel=0.3)
+    assert table.loc["all alone", "pvalue"] == pytest.approx(pvalue, rel=0.3)
     assert table["corrected_pvalue"].min() == pytest.approx(len(table) * table["pvalue"].min())
 
 
