@@ -9,3 +9,4 @@ from .heatmaps import markers as markers
 from .heatmaps import similarity as similarity
 from .survival import kaplan_meier as kaplan_meier
 from .validation import recall_curve as recall_curve
+from .enrichment import enrichment as enrichment

@@ -10,6 +10,7 @@ from scipy.special import chdtrc
 from multiplexwalk.checks import counted, preview, require_count, require_unique
 from multiplexwalk.display import Displayed
 from multiplexwalk.errors import InputError
+from multiplexwalk.numerics.partitions import adjusted_rand_index, normalized_mutual_information
 from multiplexwalk.subtypes.matching import in_order, matched, named_labels
 from multiplexwalk.subtypes.significance import false_discovery_rates
 
@@ -174,8 +175,6 @@ def compare_labels(labels: Any, known: Any) -> LabelAgreement:
 
     >>> compare_labels([1, 1, 2, 2], ["b", "b", "a", "a"]).ari  # 1.0
     """
-    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
-
     subtypes = named_labels(labels)
     given = named_labels(known, "known labels")
     if given.empty:
@@ -184,5 +183,5 @@ def compare_labels(labels: Any, known: Any) -> LabelAgreement:
     (rows, row_names), (columns, column_names) = in_order(subtypes[other.index]), in_order(other)
     counts = cross_counts(rows, columns)
     table = pd.DataFrame(counts, row_names.rename("subtype"), column_names.rename(given.name))
-    nmi, ari = normalized_mutual_info_score(rows, columns), adjusted_rand_score(rows, columns)
+    nmi, ari = normalized_mutual_information(counts), adjusted_rand_index(counts)
     return LabelAgreement(table, float(nmi), float(ari), len(subtypes) - len(other))

@@ -50,7 +50,7 @@ def test_markers_outside_the_background_are_reported():
 
 
 def test_sets_with_other_ids_are_refused():
-    with pytest.raises(mw.InputError, match="the sets name '7157', .* the data name 'G0'"):
+    with pytest.raises(mw.InputError, match=r"the sets name '7157', .* the data name 'G0'"):
         mw.enrich(["G1"], {"entrez": ["7157", "672", "675"]}, background=GENES)
     with pytest.raises(mw.InputError, match="as background"):
         mw.enrich(["G1"], SETS)

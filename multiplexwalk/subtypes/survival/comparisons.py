@@ -16,7 +16,7 @@ from multiplexwalk.subtypes.survival.curves import estimate
 from multiplexwalk.subtypes.survival.follow_up import FollowUp, as_series, follow_up
 from multiplexwalk.subtypes.survival.rank_test import compare
 
-_TEST_COLUMNS = ["patients", "events", "statistic", "method", "pvalue"]
+_TEST_COLUMNS = ["patients", "events", "statistic", "method", "permutations", "pvalue"]
 _MAX_ARMS = 8
 
 
@@ -112,9 +112,9 @@ def _arm_summary(patients: FollowUp, arms: pd.Index) -> dict[str, Any]:
 
 
 def _test(patients: FollowUp, options: dict[str, Any]) -> dict[str, Any]:
-    outcome: tuple[float, str, float] = (np.nan, "none", np.nan)
+    outcome: tuple[float, str, int, float] = (np.nan, "none", 0, np.nan)
     if len(patients.groups) > 1 and patients.event.any():
         result = compare(patients, **options)
-        outcome = (result.statistic, result.method, result.pvalue)
+        outcome = (result.statistic, result.method, result.n_permutations, result.pvalue)
     row = (len(patients.time), int(patients.event.sum()), *outcome)
     return dict(zip(_TEST_COLUMNS, row, strict=True))

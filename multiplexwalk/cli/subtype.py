@@ -1,0 +1,208 @@
+"""`multiplexwalk subtype`: from omics files to subtypes, their evidence and a report."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import multiplexwalk as mw
+from multiplexwalk.cli import common
+from multiplexwalk.cli.output import results_folder, write_run_record
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_READING = ("survival", "clinical", "samples_in", "time_column", "event_column")
+
+
+@click.command(no_args_is_help=True)
+@click.argument("omics", nargs=-1, metavar="[NAME=FILE]...")
+@common.out_option
+@click.option("--example", is_flag=True, help="Use the adrenocortical carcinoma cohort instead.")
+@click.option(
+    "--survival", type=_FILE, help="Follow-up times and events. They never steer the clustering."
+)
+@click.option("--clinical", type=_FILE, help="A table of columns to test against the subtypes.")
+@click.option(
+    "--gene-sets",
+    type=_FILE,
+    multiple=True,
+    help="A GMT file to test the markers against. Repeatable.",
+)
+@click.option(
+    "--known-subtypes",
+    metavar="COLUMN|FILE",
+    help="Subtypes to compare with: a clinical column, or a file of ids and labels.",
+)
+@click.option(
+    "--covariate",
+    "covariates",
+    metavar="COLUMN",
+    multiple=True,
+    help="A clinical column to adjust hazard ratios for. Repeatable.",
+)
+@click.option(
+    "--treatment",
+    metavar="COLUMN",
+    help="A clinical column whose arms are compared in each subtype.",
+)
+@click.option(
+    "--samples-in",
+    metavar="[NAME=]rows|columns",
+    multiple=True,
+    help="Where the samples are, in all files or in one.  [default: worked out]",
+)
+@click.option("--time-column", metavar="COLUMN", help="The survival table's column of times.")
+@click.option("--event-column", metavar="COLUMN", help="The survival table's column of events.")
+@click.option(
+    "--method",
+    default="walk",
+    show_default=True,
+    metavar="NAME",
+    help="The fusion: walk, rwrf, rwrnf, snf, anf, nemo, rsnf, r2snf, concatenation or coca.",
+)
+@click.option(
+    "--clusters",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The number of subtypes.  [default: by eigengap]",
+)
+@click.option(
+    "--clustering",
+    type=click.Choice(["spectral", "leiden"]),
+    default="spectral",
+    show_default=True,
+    help="How the fused network is split.",
+)
+@click.option("--complete-cases", is_flag=True, help="Keep only the samples that have every layer.")
+@click.option(
+    "--layer-weight",
+    "layer_weights",
+    metavar="NAME=WEIGHT",
+    multiple=True,
+    help="A layer's weight, where the others have 1. Repeatable.",
+)
+@click.option(
+    "--neighbors",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Neighbours of each sample.  [default: the method's own]",
+)
+@click.option(
+    "--restart",
+    type=float,
+    metavar="P",
+    help="The walk's restart probability.  [default: the method's own]",
+)
+@click.option("--no-report", is_flag=True, help="Skip report.html and the figures.")
+@click.option(
+    "--subtypes-only", is_flag=True, help="Skip the report and every analysis after the clustering."
+)
+@common.jobs_option
+@common.scheduler_option
+@common.quiet_option
+def subtype(omics: tuple[str, ...], out: Path, **options: Any) -> None:
+    """Find the subtypes of a cohort, test them, and write a report.
+
+    Each NAME=FILE is an omics table, as it was downloaded or exported.
+
+    \b
+      multiplexwalk subtype --example -o out
+      multiplexwalk subtype mrna=rna.tsv mirna=mirna.csv --survival os.tsv -o out
+    """
+    files = common.named_files(omics)
+    _check_sources(files, options)
+    weights = _layer_weights(options["layer_weights"])
+    extras = _extra_files(options)
+    given = [*files.values(), *extras.values(), options["survival"], options["clinical"]]
+    with results_folder(out, filter(None, given)) as draft, common.scheduled(options["scheduler"]):
+        common.step("Reading")
+        cohort = _read_cohort(files, options)
+        study = mw.run_study(
+            cohort,
+            method=options["method"].lower(),
+            complete_cases=options["complete_cases"],
+            layer_weights=dict.fromkeys(cohort.tables, 1.0) | weights if weights else None,
+            n_neighbors=options["neighbors"],
+            restart=options["restart"],
+            n_clusters=options["clusters"],
+            clustering=options["clustering"],
+            known=_known_subtypes(extras.get("known subtypes"), options["known_subtypes"]),
+            covariates=options["covariates"],
+            treatment=options["treatment"],
+            gene_sets=_gene_sets(options["gene_sets"]),
+            evidence=not options["subtypes_only"],
+            n_jobs=options["jobs"],
+            progress=common.step,
+        )
+        common.step("Writing")
+        with_report = not (options["no_report"] or options["subtypes_only"])
+        study.write(draft, report=with_report)
+        write_run_record(draft, "subtype", cohort.files | extras, _parameters(study, options))
+    for line in [*cohort.notes, "", *study.summary(), ""]:
+        common.say(line)
+    common.say(
+        f"Results are in {out}; start with {'report.html' if with_report else 'subtypes.tsv'}."
+    )
+
+
+def _check_sources(files: dict[str, Path], options: dict[str, Any]) -> None:
+    if options["example"] and (files or any(options[name] for name in _READING)):
+        raise mw.InputError("--example brings its own tables. Leave it out to read your files.")
+    if not options["example"] and not files:
+        raise mw.InputError("no omics table was given. Give each as NAME=FILE, or try --example.")
+
+
+def _extra_files(options: dict[str, Any]) -> dict[str, Path]:
+    files = {f"gene sets {i}": path for i, path in enumerate(options["gene_sets"], 1)}
+    if options["known_subtypes"] and (path := Path(options["known_subtypes"])).is_file():
+        files["known subtypes"] = path
+    return files
+
+
+def _read_cohort(files: dict[str, Path], options: dict[str, Any]) -> Any:
+    if options["example"]:
+        return mw.datasets.load_acc()
+    reading = {name: options[name] for name in _READING}
+    return mw.read_cohort(files, **reading | {"samples_in": _sides(options["samples_in"], files)})
+
+
+def _sides(arguments: tuple[str, ...], files: dict[str, Path]) -> str | dict[str, str] | None:
+    """`rows` is for all files, and `NAME=rows` for one."""
+    sides = {name: side.lower() for name, _, side in (one.rpartition("=") for one in arguments)}
+    general = sides.pop("", None)
+    return (dict.fromkeys(files, general) if general else {}) | sides if sides else general
+
+
+def _layer_weights(arguments: tuple[str, ...]) -> dict[str, float]:
+    weights = {}
+    for argument in arguments:
+        name, _, number = argument.rpartition("=")
+        try:
+            weights[name] = float(number if name else "")
+        except ValueError:
+            raise mw.InputError(
+                f"--layer-weight takes NAME=WEIGHT, such as mrna=2; found {argument!r}."
+            ) from None
+    return weights
+
+
+def _known_subtypes(file: Path | None, column: str | None) -> Any:
+    return column if file is None else mw.read_clinical(file).iloc[:, 0]
+
+
+def _gene_sets(files: tuple[Path, ...]) -> dict[str, list[str]] | None:
+    """All the files' sets. A name that an earlier file has taken gets its own file's name too."""
+    sets: dict[str, list[str]] = {}
+    for file in dict.fromkeys(files):
+        for name, genes in mw.read_gene_sets(file).items():
+            sets[f"{name} ({file})" if name in sets else name] = genes
+    return sets if files else None
+
+
+def _parameters(study: "mw.Study", options: dict[str, Any]) -> dict[str, Any]:
+    """The options as given, and the settings that the defaults came to."""
+    return options | {
+        "layer_weights": study.settings["layer_weights"],
+        "n_clusters": study.subtypes.n_clusters,
+        "layers": {name: dict(layer.info) for name, layer in study.multiplex.items()},
+        "fusion": dict(study.fused.info),
+    }

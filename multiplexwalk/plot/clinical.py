@@ -1,0 +1,87 @@
+"""A clinical column by subtype: boxes for numbers, stacked bars for categories."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.patches import Patch
+
+from multiplexwalk.checks import quoted
+from multiplexwalk.errors import InputError
+from multiplexwalk.exchange.style import category_colors
+from multiplexwalk.plot.canvas import axes, literal
+from multiplexwalk.plot.marks import open_frame, side_legend
+from multiplexwalk.subtypes.clinical import classify, cross_counts
+from multiplexwalk.subtypes.matching import in_order, matched, named_labels
+
+_MAX_POINTS = 150
+_MAX_LEVELS = 8
+
+
+def clinical(values: pd.Series, labels: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw one clinical column by subtype, read as `associate` reads it.
+
+    Numbers are boxes, with a point for each sample in subtypes of up to 150. Categories are
+    shares, with all but the eight commonest joined as "other".
+    """
+    subtypes = named_labels(labels)
+    if isinstance(values, pd.DataFrame):
+        raise InputError("plot one clinical column at a time; found a table. Pick a column.")
+    column = classify(matched(pd.Series(values), subtypes.index, "clinical column"))
+    if column.kind == "other" or column.values.empty:
+        raise InputError(f"cannot plot {quoted(column.values.name)}: {column.note or 'no values'}.")
+    groups, names = in_order(subtypes.loc[column.values.index])
+    ax = axes(ax, (4.5, 3.2))
+    if column.kind == "number":
+        _boxes(ax, column.values, groups, names)
+    else:
+        _bars(ax, column.values, groups)
+    sizes = np.bincount(groups)
+    ticks = [f"{literal(name, 12)}\n({size:,})" for name, size in zip(names, sizes, strict=True)]
+    ax.set_xticks(range(len(names)), ticks, fontsize="small")
+    ax.set(xlabel="Subtype (samples)", xlim=(-0.6, len(names) - 0.4))
+    if column.values.name is not None:
+        ax.set_title(literal(column.values.name, 40), fontsize="medium", loc="left")
+    open_frame(ax)
+    return ax
+
+
+def _boxes(ax: Axes, values: pd.Series, groups: np.ndarray, names: pd.Index) -> None:
+    if values.dtype.kind == "M":
+        numbers, unit = values.dt.year + (values.dt.dayofyear - 1) / 366, "Year"
+    elif values.dtype.kind == "m":
+        numbers, unit = values / pd.Timedelta(days=1), "Days"
+    else:
+        numbers, unit = values, "Value"
+    parts = [np.sort(numbers.to_numpy(float)[groups == code]) for code in range(len(names))]
+    style = {"patch_artist": True, "showfliers": False, "showcaps": False, "manage_ticks": False}
+    line = {"color": "black", "linewidth": 1.4}
+    boxes = ax.boxplot(parts, positions=range(len(parts)), widths=0.6, medianprops=line, **style)  # type: ignore[arg-type]
+    colors, rng = category_colors(names), np.random.default_rng(0)
+    for code, (name, box, part) in enumerate(zip(names, boxes["boxes"], parts, strict=True)):
+        box.set(facecolor=(colors[name], 0.3), edgecolor=colors[name])
+        if len(part) <= _MAX_POINTS:
+            spread = code + rng.uniform(-0.2, 0.2, len(part))
+            ax.plot(spread, part, "o", color=colors[name], markersize=3, markeredgewidth=0)
+    ax.set_ylabel(unit)
+
+
+def _bars(ax: Axes, values: pd.Series, groups: np.ndarray) -> None:
+    codes, levels = in_order(values)
+    counts, names = cross_counts(groups, codes), [literal(level, 22) for level in levels]
+    # One ramp, so that no category takes the colour of a subtype and stages run light to dark.
+    shades = list(colormaps["magma_r"](np.linspace(0.08, 0.88, min(len(names), _MAX_LEVELS))))
+    if len(names) > _MAX_LEVELS:
+        kept = np.sort(np.argsort(-counts.sum(axis=0), kind="stable")[:_MAX_LEVELS])
+        counts = np.column_stack([counts[:, kept], np.delete(counts, kept, axis=1).sum(axis=1)])
+        names, shades = [*(names[i] for i in kept), "other"], [*shades, "lightgrey"]
+    shares = 100 * counts / counts.sum(axis=1, keepdims=True)
+    for share, top, shade in zip(shares.T, shares.cumsum(axis=1).T, shades, strict=True):
+        spans = zip(np.flatnonzero(share), (top - share)[share > 0], top[share > 0], strict=True)
+        corners = [[(x - 0.4, a), (x + 0.4, a), (x + 0.4, b), (x - 0.4, b)] for x, a, b in spans]
+        ax.add_collection(PolyCollection(corners, fc=shade, ec="white", lw=0.5), autolim=False)
+    side_legend(ax, [Patch(color=shade) for shade in shades[::-1]], names[::-1], None)
+    ax.set(ylabel="Share of subtype (%)", ylim=(0, 100))

@@ -1,0 +1,125 @@
+"""The shape of the clusters: principal components, the choice of k, and the layers' support."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from multiplexwalk.errors import InputError
+from multiplexwalk.exchange.style import category_colors
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.numerics.sparse import without_diagonal
+from multiplexwalk.plot.canvas import axes, literal
+from multiplexwalk.plot.marks import labels_of_nodes, open_frame, side_legend
+from multiplexwalk.subtypes.matching import in_order
+from multiplexwalk.subtypes.sampling import draw_samples, shuffled_order
+
+if TYPE_CHECKING:
+    from multiplexwalk.subtypes.diagnostics import LayerSupport
+    from multiplexwalk.subtypes.vote import Vote
+
+_MAX_POINTS = 3_000
+_MARKERS = "osD^vP"
+_ACCENT = "#A50F15"
+
+
+def pca(fused: Layer, labels: Any, *, ax: Axes | None = None) -> Axes:
+    """Plot the samples on the first two principal components of the fused network's rows.
+
+    The diagonal is left out. The components come from every sample; 3,000 at most are drawn.
+    """
+    subtypes = labels_of_nodes(fused, labels)
+    if len(subtypes) < 3:
+        raise InputError(f"principal components need at least 3 samples; found {len(subtypes)}.")
+    subtypes = subtypes.iloc[shuffled_order(subtypes.index)]
+    points, shares = _principal_components(without_diagonal(fused.aligned(subtypes.index)))
+    codes, names = in_order(subtypes)
+    shown = draw_samples(subtypes.index, _MAX_POINTS, [codes])
+
+    ax = axes(ax, (5.5, 4))
+    size = float(np.clip(60 / np.sqrt(len(shown)), 2, 6))
+    style = {"markersize": size, "markeredgecolor": "white", "markeredgewidth": size / 15, "ls": ""}
+    colors, handles = category_colors(names), []
+    for code, name in enumerate(names):
+        x, y = points[shown[codes[shown] == code]].T
+        handles += ax.plot(x, y, marker=_MARKERS[code % len(_MARKERS)], color=colors[name], **style)
+    sizes = zip(names, np.bincount(codes), strict=True)
+    side_legend(ax, handles, [f"{literal(name, 20)} (n = {n:,})" for name, n in sizes], "Subtype")
+    for handle in ax.get_legend().get_lines():  # type: ignore[union-attr]
+        handle.set_markersize(6)
+    ax.set_xlabel(f"PC 1 ({100 * shares[0]:.2g}% of variance)")
+    ax.set_ylabel(f"PC 2 ({100 * shares[1]:.2g}% of variance)")
+    ax.locator_params(nbins=5)
+    if len(shown) < len(codes):
+        ax.set_title(f"{len(shown):,} of {len(codes):,} samples", loc="right", fontsize="small")
+    open_frame(ax)
+    return ax
+
+
+def _principal_components(rows: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """The scores on two components and their shares of variance, without a dense centred copy."""
+    n = rows.shape[0]
+    total = np.sum(rows.data**2) - np.sum(rows.sum(axis=0) ** 2) / n
+    if not total > 0:
+        raise InputError("the network has no edges, so it has no principal components.")
+    rows = rows / np.sqrt(total)
+
+    def gram(vector: np.ndarray) -> np.ndarray:
+        product = rows @ (rows.T @ (vector - vector.mean()))
+        return product - product.mean()
+
+    start = np.random.default_rng(0).standard_normal(n)
+    values, vectors = eigsh(LinearOperator((n, n), gram, dtype=float), 2, v0=start, tol=1e-4)
+    shares, vectors = values[::-1].clip(0), vectors[:, ::-1]
+    signs = np.sign(vectors[abs(vectors).argmax(axis=0), [0, 1]])
+    return vectors * signs * np.sqrt(shares * total), shares
+
+
+def cluster_number(vote: "Vote", *, chosen: int | None = None, ax: Axes | None = None) -> Axes:
+    """Draw the votes of `vote_clusters` as bars, and the eigengap as a line. Mark `chosen`."""
+    ax = axes(ax, (5.5, 3.4))
+    ks = vote.votes.index
+    bars = ax.bar(ks, vote.votes, 0.7, color=np.where(ks.isin(vote.top_two), "0.55", "0.85"))
+    ax.set(xticks=ks, yticks=range(0, 8), ylim=(0, 7.4))
+    ax.set(xlabel="Number of clusters", ylabel="Votes of the seven indices")
+    # The line shares the bars' axes and has its own scale, so that one axes holds the figure.
+    scale = 7 / (vote.eigengaps.max() or 1)
+    (line,) = ax.plot(vote.eigengaps * scale, "o-", color=_ACCENT, markersize=4, clip_on=False)
+    right = ax.secondary_yaxis("right", functions=(lambda y: y / scale, lambda y: y * scale))
+    right.set_ylabel("Eigengap score", color=_ACCENT)
+    right.tick_params(colors=_ACCENT)
+    right.locator_params(nbins=5)
+    handles = [bars[ks.get_loc(vote.top_two[0])], line]
+    names = ["Top two of the vote", "Eigengap"]
+    if chosen is not None and chosen in ks:
+        handles.append(ax.axvline(chosen, color="black", linestyle=":", linewidth=1))
+        names.append("Used")
+    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3}
+    ax.legend(handles, names, frameon=False, fontsize="small", **place)
+    ax.spines[["top"]].set_visible(False)
+    return ax
+
+
+def layer_support(support: "LayerSupport", *, ax: Axes | None = None) -> Axes:
+    """Draw the result of `layer_support`: a bar for each subtype, grouped by layer."""
+    table = support.subtypes
+    n_subtypes, n_layers = table.shape
+    ax = axes(ax, (min(12, 3.5 + 0.15 * table.size), 3.2))
+    colors, width = category_colors(table.index), 0.8 / n_subtypes
+    places = np.arange(n_layers) + width * (np.arange(n_subtypes)[:, None] - (n_subtypes - 1) / 2)
+    shades = np.repeat([colors[name] for name in table.index], n_layers)
+    values = table.to_numpy()
+    ax.bar(places.ravel(), np.nan_to_num(values).ravel(), 0.92 * width, color=shades)
+    for place in places[np.isnan(values)]:
+        ax.text(place, 0.02, "no samples", rotation=90, ha="center", fontsize="x-small")
+    ax.axhline(0, color="black", linewidth=0.8)
+    slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if n_layers > 4 else {}
+    ax.set_xticks(range(n_layers), [literal(name, 14) for name in table.columns], **slant)
+    ax.set(ylabel="Support (0 is chance)", ylim=(min(0, np.nan_to_num(values).min() * 1.1), 1))
+    handles = [Patch(color=colors[name]) for name in table.index]
+    side_legend(ax, handles, [literal(name, 20) for name in table.index], "Subtype")
+    open_frame(ax)
+    return ax

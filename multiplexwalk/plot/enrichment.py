@@ -1,0 +1,36 @@
+"""The gene sets that hold a subtype's markers."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from multiplexwalk.checks import require_count
+from multiplexwalk.errors import InputError
+from multiplexwalk.exchange.style import category_colors
+from multiplexwalk.plot.canvas import axes, literal
+from multiplexwalk.plot.marks import open_frame, side_legend
+
+
+def enrichment(table: pd.DataFrame, *, n_sets: int = 15, ax: Axes | None = None) -> Axes:
+    """Draw the best rows of an `enrich` table as bars, with a line at an FDR of 5%."""
+    require_count("n_sets", n_sets)
+    if table.empty:
+        raise InputError("no gene set holds a marker, so there is nothing to draw.")
+    top = table.sort_values(["fdr", "pvalue"]).head(n_sets)
+    ax = axes(ax, (7.5, 1 + 0.2 * len(top)))
+    names, shades = [literal(name, 44) for name in top["gene_set"]], ["0.5"] * len(top)
+    if "subtype" in top:
+        colors = category_colors(table["subtype"])
+        shades = [colors[subtype] for subtype in top["subtype"]]
+        lists = zip(names, top["layer"], top["direction"], strict=True)
+        names = [f"{name} ({literal(layer, 12)} {direction})" for name, layer, direction in lists]
+        shown = [subtype for subtype in colors if subtype in set(top["subtype"])]
+        handles = [Patch(color=colors[subtype]) for subtype in shown]
+        side_legend(ax, handles, [literal(subtype, 20) for subtype in shown], "Subtype")
+    ax.barh(range(len(top)), -np.log10(top["fdr"].clip(lower=1e-300)), 0.7, color=shades)
+    ax.axvline(-np.log10(0.05), color="black", linestyle=":", linewidth=1)
+    ax.set_yticks(range(len(top)), names, fontsize="small")
+    ax.set(xlabel="−log10 FDR (dotted: 5%)", ylim=(len(top) - 0.4, -0.6))
+    open_frame(ax)
+    return ax

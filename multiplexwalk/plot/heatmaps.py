@@ -1,0 +1,134 @@
+"""Heatmaps with samples in order of subtype: of a network, and of marker features."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
+from scipy import sparse
+
+from multiplexwalk.checks import quoted, require_count
+from multiplexwalk.errors import InputError
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.numerics.sparse import without_diagonal
+from multiplexwalk.omics.preprocessing import preprocess
+from multiplexwalk.plot.canvas import axes, literal
+from multiplexwalk.plot.marks import labels_of_nodes, subtype_strip
+from multiplexwalk.subtypes.matching import in_order, named_labels
+from multiplexwalk.subtypes.sampling import shuffled_order
+
+MAX_CELLS = 400
+_Z_LIMIT = 2
+
+
+def similarity(
+    layer: Layer,
+    labels: Any,
+    *,
+    title: str | None = None,
+    colorbar: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a layer or a fused network as a matrix, with samples in order of subtype.
+
+    The diagonal is left out, and the strongest twentieth of the links share the darkest colour.
+    Above 400 samples, a cell is the mean over a block of consecutive samples.
+    """
+    ordered = _by_subtype(labels_of_nodes(layer, labels))
+    pooling = _pooling(len(ordered))
+    links = without_diagonal(layer.aligned(ordered.index))
+    cells = (pooling.T @ (links @ pooling)).toarray()
+    darkest = np.quantile(cells[cells > 0], 0.95) if cells.any() else 1
+
+    ax = axes(ax, (4.8, 4.4))
+    n = len(ordered)
+    image = ax.imshow(
+        cells, "Greys", vmin=0, vmax=darkest, extent=(0, n, n, 0), interpolation="none"
+    )
+    subtype_strip(ax, ordered, 0.06)
+    pooled = f", in blocks of about {n / len(cells):,.0f}" if n > len(cells) else ""
+    ax.set(xticks=[], yticks=[], xlabel=f"{n:,} samples{pooled}")
+    if title is not None:
+        ax.set_title(literal(title, 32), y=1.07, fontsize="medium")
+    if colorbar:
+        _colorbar(ax, image, "Similarity", "max")
+    return ax
+
+
+def markers(
+    tables: Mapping[str, Any],
+    labels: Any,
+    ranking: pd.DataFrame,
+    *,
+    n_features: int = 30,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the standardised values of the best features of a `rank_features` table.
+
+    The subtypes take turns to choose their best remaining marker, so each is shown. `tables` are
+    those that were ranked. A sample that lacks a feature's layer is grey.
+    """
+    require_count("n_features", n_features)
+    ordered = _by_subtype(named_labels(labels))
+    turn = ranking.groupby("highest_in", observed=True).cumcount().to_numpy()
+    top = ranking.iloc[np.sort(np.argsort(turn, kind="stable")[:n_features])]
+    top = top.sort_values("highest_in", kind="stable")
+    values = _standardized(tables, top, ordered.index)
+    pooling = _pooling(len(ordered))
+    with np.errstate(invalid="ignore"):  # a block in which nobody has the layer
+        cells = (np.nan_to_num(values) @ pooling) / (~np.isnan(values) @ pooling)
+
+    ax = axes(ax, (7.5, 1.2 + 0.16 * len(top)))
+    shades = colormaps["RdBu_r"].with_extremes(bad="0.75")
+    scale = {"vmin": -_Z_LIMIT, "vmax": _Z_LIMIT, "extent": (0, len(ordered), len(top), 0)}
+    image = ax.imshow(cells, shades, aspect="auto", interpolation="none", **scale)  # type: ignore[arg-type]
+    subtype_strip(ax, ordered, 1.3 / len(top))
+    ax.vlines(np.flatnonzero(np.diff(in_order(ordered)[0])) + 1, 0, len(top), "black", lw=0.8)
+    # Plain text is several times as quick to lay out as ticks.
+    place = {"transform": ax.get_yaxis_transform(), "ha": "right", "va": "center_baseline"}
+    for row, (layer, feature) in enumerate(zip(top["layer"], top["feature"], strict=True)):
+        name = literal(feature, 26) + (f" ({literal(layer, 14)})" if len(tables) > 1 else "")
+        ax.text(-0.01, row + 0.5, name, fontsize="small", **place)
+    ax.set(xticks=[], yticks=[], xlabel=f"{len(ordered):,} samples, by subtype")
+    _colorbar(ax, image, "Standardised value", "both")
+    return ax
+
+
+def _standardized(tables: Mapping[str, Any], top: pd.DataFrame, samples: pd.Index) -> np.ndarray:
+    """Features by samples, with gaps for the samples that a layer lacks."""
+    values = np.full((len(top), len(samples)), np.nan)
+    for layer, rows in top.groupby("layer", sort=False, observed=True).indices.items():
+        if layer not in tables:
+            raise InputError(f"the ranking has a layer {quoted(layer)} that the tables lack.")
+        data = preprocess(tables[layer])
+        for row in rows:
+            feature = top["feature"].iloc[row]
+            columns = data.values[:, np.flatnonzero(data.features == feature)]
+            if not columns.shape[1]:
+                raise InputError(f"layer {quoted(layer)} has no feature {quoted(feature)}.")
+            column = (columns.toarray() if sparse.issparse(columns) else columns)[:, 0]
+            scaled = (column - column.mean()) / column.std(ddof=1)
+            values[row] = pd.Series(scaled, data.samples).reindex(samples)
+    return values
+
+
+def _by_subtype(labels: pd.Series) -> pd.Series:
+    shuffled = labels.iloc[shuffled_order(labels.index)]
+    return shuffled.iloc[np.argsort(in_order(shuffled)[0], kind="stable")]
+
+
+def _pooling(n_samples: int) -> sparse.csr_array:
+    """Samples by cells: multiplying by it averages runs of consecutive samples."""
+    size = -(-n_samples // MAX_CELLS)
+    cells = np.arange(n_samples) // size
+    return sparse.csr_array((1 / np.bincount(cells)[cells], (np.arange(n_samples), cells)))
+
+
+def _colorbar(ax: Axes, image: AxesImage, label: str, extend: str) -> None:
+    bar = ax.figure.colorbar(image, ax=ax, extend=extend, shrink=0.6, aspect=25, pad=0.02)
+    bar.set_label(label, fontsize="small")
+    bar.ax.locator_params(nbins=4)
+    bar.ax.tick_params(labelsize="small")

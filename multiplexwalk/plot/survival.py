@@ -1,0 +1,92 @@
+"""Kaplan-Meier curves, above a table of the numbers at risk."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
+
+from multiplexwalk.exchange.style import category_colors
+from multiplexwalk.plot.canvas import axes, literal
+from multiplexwalk.plot.marks import open_frame, side_legend
+from multiplexwalk.subtypes import survival
+
+_MAX_STEPS = 1_000
+_MAX_CENSOR_MARKS = 300
+_ROW_POINTS = 12
+
+
+def kaplan_meier(
+    time: Any,
+    event: Any,
+    groups: Any,
+    *,
+    test: survival.LogRank | bool = True,
+    intervals: bool | None = None,
+    time_label: str = "Time",
+    group_label: str | None = "Subtype",
+    colors: dict[Any, Any] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each group's survival, with ticks for censored patients and the numbers at risk.
+
+    `test` writes the log-rank p-value; pass a `LogRank` that you have, or False. `intervals`
+    shades the 95% intervals, by default for up to three groups. `colors` maps groups to colours.
+    """
+    fit = survival.kaplan_meier(time, event, groups)
+    n_groups = len(fit.medians)
+    if test is True and n_groups > 1:
+        test = survival.logrank(time, event, groups)
+    ax = axes(ax, (6, 3.8 + n_groups / 6))
+    colors = colors or category_colors(fit.medians.index)
+    shaded = n_groups <= 3 if intervals is None else intervals
+    lines = [
+        _draw_curve(ax, curve, colors[group], shaded)
+        for group, curve in fit.curves.groupby("group", sort=False)
+    ]
+    names = [f"{literal(group, 20)} (n = {n:,})" for group, n in fit.medians["patients"].items()]
+    side_legend(ax, lines, names, group_label and literal(group_label, 24))
+    if isinstance(test, survival.LogRank):
+        ax.set_title(f"Log-rank {test.pvalue_text}", loc="right", fontsize="medium")
+
+    end = fit.curves["time"].max() or 1
+    ticks = MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]).tick_values(0, end)
+    ticks = ticks[ticks <= end]
+    ax.set(xticks=ticks, xlim=(-0.04 * end, 1.02 * end), ylim=(-0.02, 1.03))
+    ax.set(xlabel=literal(time_label), ylabel="Survival probability")
+    open_frame(ax)
+    _draw_risk_table(ax, fit.at_risk(ticks), colors)
+    return ax
+
+
+def _draw_curve(ax: Axes, curve: pd.DataFrame, color: Any, shaded: bool) -> Any:
+    # More steps than this cannot be seen, and make a vector file slow to open.
+    steps = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, _MAX_STEPS).astype(int))]
+    times = np.append(0, steps["time"])
+    level, lower, upper = (np.append(1, steps[name]) for name in ("survival", "lower", "upper"))
+    if shaded:
+        # An interval holds until the next step, even where that step has none of its own.
+        lower, upper = pd.Series(lower).ffill(), pd.Series(upper).ffill()
+        ax.fill_between(times, lower, upper, step="post", color=color, alpha=0.12, linewidth=0)
+    censored = curve[curve["censored"] > 0]
+    if len(censored) <= _MAX_CENSOR_MARKS:
+        ax.plot(censored["time"], censored["survival"], "|", color=color, markersize=5, mew=0.8)
+    return ax.plot(times, level, drawstyle="steps-post", color=color, linewidth=1.6)[0]
+
+
+def _draw_risk_table(ax: Axes, at_risk: pd.DataFrame, colors: dict[Any, Any]) -> None:
+    """Rows hang a fixed number of points below the axes, so they fit a figure of any size."""
+
+    def below(transform: Any, row: float, x: float = 0) -> dict[str, Any]:
+        shifted = offset_copy(transform, ax.figure, x, -40 - _ROW_POINTS * row, units="points")  # type: ignore[arg-type]
+        return {"transform": shifted, "fontsize": "small", "va": "center"}
+
+    ax.text(0, 0, "Number at risk", fontweight="bold", **below(ax.transAxes, 0))
+    for row, (group, counts) in enumerate(at_risk.iterrows(), 1):
+        ax.text(0, 0, "■", color=colors[group], ha="right", **below(ax.transAxes, row, -8))
+        ax.text(0, 0, literal(group, 14), ha="right", **below(ax.transAxes, row, -19))
+        for moment, count in counts.items():
+            place = below(ax.get_xaxis_transform(), row)
+            ax.text(moment, 0, f"{count:,}", ha="center", **place).set_in_layout(False)

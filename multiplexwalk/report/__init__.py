@@ -1,0 +1,1 @@
+"""A whole subtype study, and its tables, figures and report."""

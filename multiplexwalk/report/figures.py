@@ -1,0 +1,172 @@
+"""A study's figures, each drawn once, as SVG for both its file and the page."""
+
+import io
+import warnings
+from collections.abc import Callable
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+from multiplexwalk import plot
+from multiplexwalk.errors import DataWarning, InputError
+from multiplexwalk.subtypes.matching import in_order
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from multiplexwalk.report.study import Study
+
+MAX_CLINICAL_PANELS = 6
+_MAX_SUBTYPE_PANELS = 12
+# No arm of a treatment may look like a subtype.
+_ARM_COLORS = (
+    "#555555",
+    "#B2182B",
+    "#6A51A3",
+    "#8C6D31",
+    "#000000",
+    "#F768A1",
+    "#00441B",
+    "#AAAAAA",
+)
+_STYLE: dict[str, Any] = {
+    "font.size": 10,
+    "svg.fonttype": "none",  # text stays text: small, searchable, and editable for a paper
+    "svg.hashsalt": "multiplexwalk",  # the same study gives the same bytes
+}
+
+
+def draw_figures(study: "Study") -> tuple[dict[str, bytes], dict[str, str]]:
+    """The figures by name, and the reason for each one that could not be drawn."""
+    import matplotlib
+
+    drawn, failures = {}, {}
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # The browser sets the text, in a font that has the letter.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        # The study has already said what there is to say about its tables.
+        warnings.simplefilter("ignore", DataWarning)
+        for name, draw in _FIGURES.items():
+            try:
+                if figure := draw(study):
+                    drawn[name] = _as_svg(figure)
+            except InputError as error:
+                failures[f"The figure {name}"] = str(error)
+    return drawn, failures
+
+
+def _as_svg(figure: "Figure") -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(
+        buffer, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+    )
+    return buffer.getvalue()
+
+
+def _panels(count: int, size: tuple[float, float], per_row: int = 1) -> tuple["Figure", list[Any]]:
+    """A figure of `count` axes, each of `size` inches."""
+    from matplotlib.figure import Figure
+
+    n_rows = -(-count // per_row)
+    n_columns = -(-count // n_rows)
+    figure = Figure((size[0] * n_columns, size[1] * n_rows), layout="constrained")
+    grid = figure.add_gridspec(n_rows, n_columns)
+    return figure, [figure.add_subplot(grid[i]) for i in range(count)]
+
+
+def _single(size: tuple[float, float], draw: Any, *data: Any, **options: Any) -> "Figure":
+    figure, (ax,) = _panels(1, size)
+    draw(*data, ax=ax, **options)
+    return figure
+
+
+def _similarity(study: "Study") -> "Figure":
+    networks = [*study.multiplex.items(), ("Fused network", study.fused)]
+    figure, axes = _panels(len(networks), (2.4, 2.85), per_row=4)
+    for ax, (name, layer) in zip(axes, networks, strict=True):
+        plot.similarity(layer, study.labels, title=name, colorbar=False, ax=ax)
+    return figure
+
+
+def _pca(study: "Study") -> "Figure":
+    return _single((6.2, 4), plot.pca, study.fused, study.labels)
+
+
+def _cluster_number(study: "Study") -> "Figure | None":
+    chosen = study.subtypes.n_clusters
+    return study.vote and _single((6, 3.3), plot.cluster_number, study.vote, chosen=chosen)
+
+
+def _layer_support(study: "Study") -> "Figure | None":
+    if study.support is None:
+        return None
+    width = min(9.6, 3.5 + 0.2 * study.support.subtypes.size)
+    return _single((width, 3), plot.layer_support, study.support)
+
+
+def _kaplan_meier(study: "Study") -> "Figure | None":
+    table, outcomes = study.cohort.survival, study.survival
+    if table is None or outcomes is None:
+        return None
+    size = (7.5, 4 + len(outcomes.curves.medians) / 6)
+    data = (table["time"], table["event"], study.labels)
+    return _single(size, plot.kaplan_meier, *data, test=outcomes.logrank or False)
+
+
+def _treatment(study: "Study") -> "Figure | None":
+    table, clinical = study.cohort.survival, study.cohort.clinical
+    effects = study.survival and study.survival.treatment
+    if table is None or clinical is None or effects is None:
+        return None
+    tested = effects.dropna(subset="pvalue").head(_MAX_SUBTYPE_PANELS)
+    if tested.empty:
+        return None
+    arms = clinical[study.settings["treatment"]].dropna()
+    names = in_order(arms)[1]
+    colors = dict(zip(names, cycle(_ARM_COLORS)))
+    figure, axes = _panels(len(tested), (4.8, 3.2 + len(names) / 6), per_row=2)
+    for ax, (subtype, fdr) in zip(axes, tested["fdr"].items(), strict=True):
+        members = arms[arms.index.isin(study.labels.index[study.labels == subtype])]
+        options = {"test": False, "colors": colors, "group_label": None}
+        plot.kaplan_meier(table["time"], table["event"], members, ax=ax, **options)
+        ax.set_title(f"Subtype {subtype}: FDR {fdr:.2g}", loc="left", fontsize="medium")
+    return figure
+
+
+def _clinical(study: "Study") -> "Figure | None":
+    if study.clinical is None or study.cohort.clinical is None:
+        return None
+    columns = study.clinical.dropna(subset="pvalue").index[:MAX_CLINICAL_PANELS]
+    if columns.empty:
+        return None
+    figure, axes = _panels(len(columns), (4.8, 2.7), per_row=2)
+    for ax, column in zip(axes, columns, strict=True):
+        plot.clinical(study.cohort.clinical[column], study.labels, ax=ax)
+    return figure
+
+
+def _markers(study: "Study") -> "Figure | None":
+    if study.markers is None:
+        return None
+    size = (9.6, 0.9 + 0.165 * max(8, min(30, len(study.markers))))
+    return _single(size, plot.markers, study.cohort.tables, study.labels, study.markers)
+
+
+def _enrichment(study: "Study") -> "Figure | None":
+    if study.enrichment is None or study.enrichment.empty:
+        return None
+    size = (9, 1 + 0.2 * min(15, len(study.enrichment)))
+    return _single(size, plot.enrichment, study.enrichment)
+
+
+_FIGURES: dict[str, Callable[["Study"], "Figure | None"]] = {
+    "similarity": _similarity,
+    "pca": _pca,
+    "cluster_number": _cluster_number,
+    "layer_support": _layer_support,
+    "kaplan_meier": _kaplan_meier,
+    "treatment": _treatment,
+    "clinical": _clinical,
+    "markers": _markers,
+    "enrichment": _enrichment,
+}
+NAMES = tuple(_FIGURES)

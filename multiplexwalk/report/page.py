@@ -1,0 +1,129 @@
+"""report.html: one page with no script and no outside resource."""
+
+from base64 import b64encode
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from multiplexwalk import __version__
+from multiplexwalk.checks import counted
+from multiplexwalk.exchange.style import category_colors
+from multiplexwalk.graphs.tables import FUSED_NEIGHBORS
+from multiplexwalk.plot.heatmaps import MAX_CELLS
+from multiplexwalk.report.findings import listed
+from multiplexwalk.report.outcomes import MAX_COX_PATIENTS
+
+if TYPE_CHECKING:
+    from multiplexwalk.report.study import Study
+
+_MAX_COLUMNS = 24
+_MAX_CELL_TEXT = 120
+_PVALUES = ("pvalue", "fdr", "corrected_pvalue")
+_SUBTYPE_COLUMNS = ("subtype", "first", "second", "highest_in", "lowest_in")
+_HEADINGS = {
+    "pvalue": "p",
+    "corrected_pvalue": "corrected p",
+    "fdr": "FDR",
+    "nmi": "NMI",
+    "ari": "ARI",
+    "lower": "95% from",
+    "upper": "to",
+}
+
+
+class Cell(NamedTuple):
+    text: str
+    is_number: bool
+    color: str | None = None
+
+
+class Grid(NamedTuple):
+    """The part of a table that the page shows, as text."""
+
+    head: list[Cell]
+    rows: list[list[Cell]]
+    is_cut: bool
+
+
+def render_page(
+    study: "Study",
+    tables: dict[str, pd.DataFrame],
+    figures: dict[str, bytes],
+    failures: dict[str, str],
+) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"grid": _grid, "counted": counted}
+    return environment.get_template("report.html").render(
+        study=study,
+        tables=tables,
+        figures={name: b64encode(svg).decode() for name, svg in figures.items()},
+        skipped=study.skipped | failures,
+        changes=_changes(tables["preprocessing"]),
+        version=__version__,
+        limits={"cells": MAX_CELLS, "cox": MAX_COX_PATIENTS, "edges": FUSED_NEIGHBORS},
+    )
+
+
+def _changes(record: pd.DataFrame) -> pd.DataFrame:
+    """The preprocessing record, with a row for each kind of change."""
+    rows = [
+        (layer, f"{counted(len(same), axis)} {action}", listed(_examples(same), 3))
+        for (layer, axis, action), same in record.groupby(["layer", "axis", "action"], sort=False)
+    ]
+    return pd.DataFrame(rows, columns=["layer", "change", "which"])
+
+
+def _examples(changes: pd.DataFrame) -> list[str]:
+    return [f"{name} ({why})" for name, why in zip(changes["name"], changes["reason"], strict=True)]
+
+
+def _grid(table: pd.DataFrame, n_rows: int, drop: list[str], plain_headings: bool) -> Grid:
+    shown = table.head(n_rows)
+    levels = [shown.index.to_series()] if shown.index.name else []
+    columns = levels + [column for name, column in shown.items() if name not in drop]
+    head, cells = [], []
+    for position, column in enumerate(columns[:_MAX_COLUMNS]):
+        name = str(column.name)
+        role = name if position == 0 or not plain_headings else ""
+        cells.append(_cells(column, role, shown.get("permutations")))
+        heading = _HEADINGS.get(role, role.replace("_", " ")) or name
+        head.append(Cell(heading, any(cell.is_number for cell in cells[-1])))
+    is_cut = len(table) > n_rows or len(columns) > _MAX_COLUMNS
+    return Grid(head, [list(row) for row in zip(*cells, strict=True)], is_cut)
+
+
+def _cells(column: pd.Series, role: str, permutations: pd.Series | None) -> list[Cell]:
+    if role in _SUBTYPE_COLUMNS:
+        colors = category_colors(column)
+        return [Cell(_text(value), False, colors.get(value)) for value in column]
+    if role in _PVALUES:
+        texts = ["–" if pd.isna(p) else f"{p:.2g}" if p > 1e-300 else "< 1e-300" for p in column]
+        if role == "pvalue" and permutations is not None:
+            at_floor = (permutations > 0) & (column <= 1 / (permutations + 1))
+            texts = [f"≤ {t}" if bound else t for t, bound in zip(texts, at_floor, strict=True)]
+        return [Cell(text, True) for text in texts]
+    return [Cell(_text(value), column.dtype.kind in "iuf") for value in column]
+
+
+def _text(value: Any) -> str:
+    if pd.isna(value) is True:
+        return "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    if isinstance(value, Real):
+        size = abs(float(value))
+        if size >= 1e9 or 0 < size < 0.005:
+            return f"{value:.2g}"
+        return f"{value:,.0f}" if size >= 100 else f"{value:.2f}"
+    text = str(value)
+    return text if len(text) <= _MAX_CELL_TEXT else text[:_MAX_CELL_TEXT] + "…"
