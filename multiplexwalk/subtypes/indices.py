@@ -129,9 +129,13 @@ class _Pairs:
         every, n_within = self._sorted, len(within)
         n_between = len(every) - n_within
         # Ranks among all pairs give the Mann-Whitney count, as within-pairs cancel each other.
-        ranks = sum(int(every.searchsorted(within, side).sum()) for side in ("left", "right"))
-        surplus = n_within * len(every) - ranks
+        below = every.searchsorted(within)
+        through = below + 1
+        is_tied = every.take(through, mode="clip") == within
+        through[is_tied] = every.searchsorted(within[is_tied], "right")
+        surplus = n_within * len(every) - int(below.sum() + through.sum())
         least, most = every[:n_within].sum(), every[n_between:].sum()
+        # The first distance that the within-pairs do not account for lies between clusters.
         differs = np.append(every[:n_within] != within, True)
         return {
             "tau": surplus / (n_within * n_between * len(every) * (len(every) - 1) / 2) ** 0.5,

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 
 from multiplexwalk.errors import DataWarning
-from multiplexwalk.numerics.distances import inner_products
+from multiplexwalk.numerics.distances import Matrix, inner_products
 from multiplexwalk.omics.preprocessing import Preprocessed
 from multiplexwalk.subtypes.inputs import Grouping
 
-_WORKING_WIDTH = 1000
+_WORKING_WIDTH = 1024
 _lock = threading.Lock()
 _muting = ExitStack()
 _n_muted = 0
@@ -70,16 +71,21 @@ def working_table(data: Preprocessed, samples: pd.Index) -> pd.DataFrame:
     """
     rows = data.samples.get_indexer(samples)
     values, samples = data.values[rows[rows >= 0]], samples[rows >= 0]
-    width = max(_WORKING_WIDTH, 2 * len(samples))
+    width = max(_WORKING_WIDTH, 2 ** len(samples).bit_length())
     if values.shape[1] <= 2 * width or data.data_type == "binary" or not len(samples):
         if not isinstance(values, np.ndarray):  # centred, so as not to pass for counts
             values = values.toarray() - (data.data_type != "binary") * data.values.mean(axis=0)
         return pd.DataFrame(values, samples)
+    return pd.DataFrame(_narrowed(values, width), samples)
+
+
+def _narrowed(values: Matrix, width: int) -> np.ndarray:
+    """Spread the principal components over `width` columns, a power of two above the samples."""
+    n = values.shape[0]
     means = values.mean(axis=1)
     products = inner_products(values, slice(None)) / values.shape[1] - np.outer(means, means)
     variances, directions = np.linalg.eigh(products)
-    # The symmetric root, unlike the eigenvectors, has no signs for rounding to flip.
-    root = (directions * np.sqrt(width * np.maximum(variances, 0))) @ directions.T
-    draws = np.random.default_rng(0).normal(size=(width, len(samples)))
-    frame = np.linalg.qr(draws - draws.mean(axis=0))[0]
-    return pd.DataFrame(root @ frame.T + means[:, None], samples)
+    directions *= np.sign(directions[np.abs(directions).argmax(axis=0), np.arange(n)])
+    # Hadamard's rows give every column the same variance, so scaling them again changes nothing.
+    frame = linalg.hadamard(width)[1 + np.random.default_rng(0).permutation(width - 1)[:n]]
+    return (directions * np.sqrt(np.maximum(variances, 0))) @ frame + means[:, None]

@@ -68,7 +68,7 @@ def validity_indices(n, _):
     )
 
 
-@benchmark("vote_clusters, k = 2..10", peer="ten eigh", sizes=samples(400, 2000))
+@benchmark("vote_clusters, k = 2..10", peer="ten eigh", sizes=samples(2000))
 def vote_clusters(n, _):
     fused, kernel = mw.fusion.run(planted(n)[0]).fused, symmetric(n)
     return Contest(

@@ -103,9 +103,10 @@ def test_the_null_keeps_means_and_covariances_and_loses_the_groups(cohort):
 def test_a_wide_table_is_narrowed_without_moving_its_samples():
     data = mw.preprocess(np.random.default_rng(0).normal(size=(30, 2500)))
     narrow = working_table(data, data.samples)
-    assert narrow.shape == (30, 1000)
+    assert narrow.shape == (30, 1024)
     np.testing.assert_allclose(pdist(narrow, "correlation"), pdist(data.table, "correlation"))
-    np.testing.assert_allclose(pdist(narrow) * 2.5**0.5, pdist(data.table))
+    np.testing.assert_allclose(pdist(narrow) * (2500 / 1024) ** 0.5, pdist(data.table))
+    np.testing.assert_allclose(narrow.std(), 1, atol=0.02)
 
 
 @pytest.mark.parametrize("option", [{"method": "pca"}, {"n_resamples": 1}, {"n_nulls": 0}])
