@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,14 +13,14 @@ from scipy import sparse
 
 from multiplexwalk.checks import counted, require_memory, require_share
 from multiplexwalk.errors import ConvergenceError, InputError
+from multiplexwalk.numerics.blocks import WIDTH, Block
 from multiplexwalk.numerics.parallel import run_threads, spans, thread_count
+from multiplexwalk.numerics.sparse import divide, entry_rows
 
-# Walks that advance side by side, reading the matrix once for all.
-_BLOCK = 16
-# On a small network more of them do, up to this many scores.
+# On a small network a block takes more walks, up to this many scores.
 _BLOCK_SCORES = 2**16
 # A sweep updates the states in stages, and each stage sees the new scores of those before it.
-_MAX_STAGES = 8
+_MAX_STAGES = 12
 _MIN_STAGE_ENTRIES = 30_000
 # A stage is cut into parts of about this size, so that threads can share one huge walk.
 _PART_ENTRIES = 600_000
@@ -44,16 +44,21 @@ class Walker:
     """A transition matrix, prepared for many walks. A CSC matrix is the fastest to prepare.
 
     `transition[i, j]` is the chance of a step from i to j. What a row lacks of one is a dead end,
-    which sends its mass back to the start.
+    which sends its mass back to the start. With `normalize`, the matrix holds weights, and each row
+    is divided by its sum on the way in, which saves a copy of a large network.
     """
 
-    def __init__(self, transition: Any, *, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, transition: Any, *, normalize: bool = False, n_jobs: int | None = None
+    ) -> None:
         incoming = sparse.csr_array(transition.T, dtype=float)
         self.n_states, self.n_entries = incoming.shape[0], incoming.nnz
-        self.block_size = _BLOCK * max(1, _BLOCK_SCORES // (_BLOCK * max(self.n_states, 1)))
-        lacking = 1 - np.ones(self.n_states) @ incoming
+        self.block_size = WIDTH * max(1, _BLOCK_SCORES // (WIDTH * max(self.n_states, 1)))
+        sums = np.ones(self.n_states) @ incoming
+        lacking = 1.0 - (sums > 0 if normalize else sums)
         # Sums of many small chances miss one by more than a rounding error.
-        self._dead_ends = np.where(lacking > 1e-10, lacking, 0.0)
+        self._dead_ends = np.flatnonzero(lacking > 1e-10)
+        self._lacking = lacking[self._dead_ends]
 
         n_stages = min(_MAX_STAGES, 1 + self.n_entries // _MIN_STAGE_ENTRIES)
         n_parts = 1 + self.n_entries // (n_stages * _PART_ENTRIES)
@@ -65,12 +70,14 @@ class Walker:
         self._order = np.concatenate(dealt)
         self._positions = np.empty(self.n_states, dtype=incoming.indices.dtype)
         self._positions[self._order] = np.arange(self.n_states)
-        self._bounds = np.cumsum([0, *map(len, dealt)])
-        self._stages = spans(stride, n_parts)
+        self._rows = list(starmap(slice, pairwise(np.cumsum([0, *map(len, dealt)]))))
+        self._stages = [range(stride)[stage] for stage in spans(stride, n_parts)]
 
         def cut(states: np.ndarray) -> sparse.csr_array:
             part = incoming[states]
-            renumbered = self._positions.take(part.indices)
+            if normalize:
+                part.data /= sums.take(part.indices)
+            renumbered = self._positions.take(part.indices, out=part.indices)
             return sparse.csr_array((part.data, renumbered, part.indptr), shape=part.shape)
 
         with _mapper(n_jobs, worthwhile=n_parts > 1) as each:
@@ -94,7 +101,8 @@ class Walker:
         """
         require_share("restart", restart, allow_zero=False)
         require_share("tolerance", tolerance, allow_zero=False)
-        starts = sparse.csr_array(starts, dtype=float)
+        starts = sparse.csr_array(starts, dtype=float, copy=True)
+        starts.sum_duplicates()
         if starts.shape[1:] != (self.n_states,):
             raise InputError(f"starts must have {self.n_states} columns; found {starts.shape}.")
         n_walks = starts.shape[0]
@@ -109,7 +117,10 @@ class Walker:
         def solve_block(block: slice) -> tuple[int, float]:
             return method(starts[block] if n_walks > width else starts, scores[block])
 
-        outcomes = list(run_threads(solve_block, spans(n_walks, width), n_jobs=n_jobs))
+        blocks = spans(n_walks, width)
+        # One block starts no thread, and so spares a small query the import of joblib.
+        each = map if len(blocks) == 1 and n_jobs is None else partial(run_threads, n_jobs=n_jobs)
+        outcomes = list(each(solve_block, blocks))
         iterations, residual = np.max([(0, 0.0), *outcomes], axis=0)
         if not residual <= tolerance:
             raise ConvergenceError(
@@ -123,8 +134,7 @@ class Walker:
 
         The walk from a mixture of starts is the mixture of their walks, each weighted by this.
         """
-        stuck = np.flatnonzero(self._dead_ends)
-        return 1 / (restart + (1 - restart) * (scores[:, stuck] @ self._dead_ends[stuck]))
+        return 1 / (restart + (1 - restart) * (scores[:, self._dead_ends] @ self._lacking))
 
     def incoming(self) -> sparse.csr_array:
         """The transposed transition matrix: row j holds the steps into j."""
@@ -147,9 +157,9 @@ class Walker:
         # Every sweep shrinks the error by at least the chance of not restarting.
         n_sweeps = 1 if restart == 1 else math.ceil(math.log(target / 10) / math.log1p(-restart))
         work = (self.n_entries + 4 * self.n_states) * n_walks * n_sweeps
-        use_compiled = n_walks >= _BLOCK // 4 and work >= _COMPILED_WORK
+        use_compiled = n_walks >= WIDTH // 4 and work >= _COMPILED_WORK
         method = partial(self._sweep, restart, target, 2 * n_sweeps + 10, use_compiled, n_jobs)
-        return method, _BLOCK if use_compiled else self.block_size
+        return method, WIDTH if use_compiled else self.block_size
 
     def _sweep(
         self,
@@ -162,53 +172,50 @@ class Walker:
         results: np.ndarray,
     ) -> tuple[int, float]:
         """Block Gauss-Seidel on a block of walks. Each goes into `results` as it converges."""
-        multiply, replace, width = _operations(use_compiled, len(results))
-        sizes = starts.sum(axis=1)
-        pending = np.flatnonzero(sizes)
-        scores, seeds = self._place(starts, sizes, width)
-        stay, worst, sweep = 1 - restart, 0.0, 0
-        exits = np.split(restart + stay * self._dead_ends[self._order], self._bounds[1:-1])
-        current = np.split(scores, self._bounds[1:-1])
-
-        def step(number: int) -> tuple[int, np.ndarray]:
-            fresh = multiply(self._parts[number], scores, stay)
-            rows, walks, weights = seeds[number]
-            fresh[rows, walks] += weights * inflow[walks]
-            return number, fresh
-
+        block = _new_block(self.n_states, len(results), use_compiled)
+        scores, sizes, stuck = block.scores, starts.sum(axis=1), self._positions[self._dead_ends]
+        seeds = self._place(starts, sizes, scores)
+        pending, stay, worst, sweep = np.flatnonzero(sizes), 1 - restart, 0.0, 0
         # Feeding back just what left in the last sweep removes the slowest error, that in the sum.
-        inflow = np.full(width, restart)
+        inflow = np.full(scores.shape[1], restart)
+
+        def step(part: int) -> np.ndarray:
+            fresh = block.multiply(self._parts[part], stay)
+            if part in seeds:
+                rows, walks, weights = seeds[part]
+                fresh[rows, walks] += weights * inflow[walks]
+            return fresh
+
         with _mapper(n_jobs, worthwhile=len(self._parts) > len(self._stages)) as each:
             while len(pending):
                 sweep += 1
-                totals = np.zeros((3, width))
+                block.begin_sweep()
                 for stage in self._stages:
-                    for number, fresh in list(each(step, range(stage.start, stage.stop))):
-                        replace(current[number], fresh, exits[number], totals)
-                change, mass, outflow = totals
+                    for part, fresh in zip(stage, list(each(step, stage)), strict=True):
+                        block.store(self._rows[part], fresh)
+                change, mass = block.end_sweep()
+                outflow = restart * mass + stay * (self._lacking @ scores[stuck])
                 residual = (stay * change + abs(outflow - inflow))[pending] / mass[pending]
                 inflow = outflow
                 done = (residual <= target) | (sweep == max_sweeps)
                 for walk in pending[done]:
-                    results[walk] = (scores[:, walk] * (sizes[walk] / mass[walk])).take(
-                        self._positions
-                    )
+                    scaled = scores[:, walk] * (sizes[walk] / mass[walk])
+                    results[walk] = scaled.take(self._positions)
                 worst, pending = residual[done].max(initial=worst), pending[~done]
         return sweep, worst
 
     def _place(
-        self, starts: sparse.csr_array, sizes: np.ndarray, width: int
-    ) -> tuple[np.ndarray, list[tuple[np.ndarray, ...]]]:
-        """First scores, one column a walk, and for each part its seeds' rows, walks and weights."""
-        entries = starts.tocoo(copy=True)
-        entries.sum_duplicates()
-        entries.eliminate_zeros()
-        walks, rows = entries.row, self._positions[entries.col]
-        weights = entries.data / sizes[walks]
-        scores = _aligned_zeros(self.n_states, width)
+        self, starts: sparse.csr_array, sizes: np.ndarray, scores: np.ndarray
+    ) -> dict[int, tuple[np.ndarray, ...]]:
+        """Put the starts into `scores`. Return, by part, its seeds' rows, walks and weights."""
+        walks, rows = entry_rows(starts), self._positions[starts.indices]
+        weights = divide(starts.data, sizes[walks])
         scores[rows, walks] = weights
-        masks = [(first, (first <= rows) & (rows < end)) for first, end in pairwise(self._bounds)]
-        return scores, [(rows[mask] - first, walks[mask], weights[mask]) for first, mask in masks]
+        seeds = {}
+        for part, own in enumerate(self._rows):
+            if (is_here := (own.start <= rows) & (rows < own.stop)).any():
+                seeds[part] = (rows[is_here] - own.start, walks[is_here], weights[is_here])
+        return seeds
 
 
 def _one_by_one(
@@ -223,34 +230,12 @@ def _one_by_one(
     return tuple(np.max(outcomes, axis=0))
 
 
-def _operations(use_compiled: bool, n_walks: int) -> tuple[Callable, Callable, int]:
-    """The two array operations of a sweep, and the number of columns that they work on."""
+def _new_block(n_states: int, n_walks: int, use_compiled: bool) -> Block:
     if not use_compiled:
-        return _multiply, _replace, n_walks
-    from multiplexwalk.numerics import sweeps
+        return Block(n_states, n_walks)
+    from multiplexwalk.numerics.sweeps import CompiledBlock
 
-    return sweeps.multiply, sweeps.replace, sweeps.WIDTH
-
-
-def _multiply(matrix: sparse.csr_array, scores: np.ndarray, factor: float) -> np.ndarray:
-    product = matrix @ scores
-    product *= factor
-    return product
-
-
-def _replace(scores: np.ndarray, fresh: np.ndarray, exits: np.ndarray, totals: np.ndarray) -> None:
-    scores -= fresh
-    totals[0] += np.einsum("ij->j", np.abs(scores, out=scores))
-    totals[1] += np.einsum("ij->j", fresh)
-    totals[2] += np.einsum("i,ij->j", exits, fresh)
-    scores[:] = fresh
-
-
-def _aligned_zeros(n_rows: int, n_columns: int) -> np.ndarray:
-    """Zeros that begin on a cache line, so that a row of a block spans two lines and not three."""
-    buffer = np.zeros(n_rows * n_columns + 8)
-    first = -buffer.ctypes.data % 64 // 8
-    return buffer[first : first + n_rows * n_columns].reshape(n_rows, n_columns)
+    return CompiledBlock(n_states)
 
 
 @contextmanager

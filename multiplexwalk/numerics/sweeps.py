@@ -1,4 +1,4 @@
-"""The two array operations of a sweep, compiled for blocks of `WIDTH` walks side by side."""
+"""The array operations of a sweep, compiled. Importing this loads numba."""
 
 from typing import Any
 
@@ -9,35 +9,44 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from scipy.sparse import csr_array
 
+from multiplexwalk.numerics.blocks import WIDTH, Block
 from multiplexwalk.numerics.compiled import compiled
 
-WIDTH = 16
+# A run of several rows is long enough for its loop to be vectorised.
+_RUN = 16 * WIDTH
 
 
-def multiply(matrix: csr_array, scores: np.ndarray, factor: float) -> np.ndarray:
-    """`factor * matrix @ scores`."""
-    product = np.empty((matrix.shape[0], WIDTH))
-    _multiply(matrix.indptr, matrix.indices, matrix.data, scores, factor, product)
-    return product
+class CompiledBlock(Block):
+    """A block of exactly `WIDTH` walks. It measures a sweep while it stores it."""
+
+    def __init__(self, n_states: int) -> None:
+        super().__init__(n_states, WIDTH)
+        self._totals = np.zeros((2, _RUN))
+
+    def begin_sweep(self) -> None:
+        self._totals[:] = 0
+
+    def multiply(self, matrix: csr_array, factor: float) -> np.ndarray:
+        product = np.empty((matrix.shape[0], WIDTH))
+        _multiply(matrix.indptr, matrix.indices, matrix.data, self.scores, factor, product)
+        return product
+
+    def store(self, rows: slice, fresh: np.ndarray) -> None:
+        _store(self.scores[rows].reshape(-1), fresh.reshape(-1), *self._totals)
+
+    def end_sweep(self) -> tuple[np.ndarray, np.ndarray]:
+        change, mass = self._totals.reshape(2, -1, WIDTH).sum(axis=1)
+        return change, mass
 
 
 @compiled
-def replace(scores: np.ndarray, fresh: np.ndarray, exits: np.ndarray, totals: np.ndarray) -> None:
-    """Put `fresh` into `scores`; add each walk's change, mass and outflow to `totals`."""
-    change, mass, outflow = _new_sums(), _new_sums(), _new_sums()
-    old, new = scores.reshape(-1), fresh.reshape(-1)
-    for entry in range(len(new)):
-        old[entry] = abs(old[entry] - new[entry])
-    for row in range(len(fresh)):
-        _add_row(change, 1.0, scores, row)
-        _add_row(mass, 1.0, fresh, row)
-        _add_row(outflow, exits[row], fresh, row)
-    for entry in range(len(new)):
-        old[entry] = new[entry]
-    for walk in range(WIDTH):
-        totals[0, walk] += change[walk]
-        totals[1, walk] += mass[walk]
-        totals[2, walk] += outflow[walk]
+def _store(scores: np.ndarray, fresh: np.ndarray, change: np.ndarray, mass: np.ndarray) -> None:
+    for first in range(0, len(fresh), _RUN):
+        old, new = scores[first : first + _RUN], fresh[first : first + _RUN]
+        for i in range(len(new)):
+            change[i] += abs(new[i] - old[i])
+            mass[i] += new[i]
+            old[i] = new[i]
 
 
 @compiled

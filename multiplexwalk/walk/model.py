@@ -20,10 +20,9 @@ from multiplexwalk.walk.states import Network, States, multiplexes
 from multiplexwalk.walk.transition import (
     TRANSITIONS,
     Rules,
-    Steps,
-    join_kinds,
+    make_walker,
     one_way_links,
-    steps_within,
+    supra_weights,
 )
 
 Value = TypeVar("Value")
@@ -144,9 +143,7 @@ def prepare(
     kind_shares = options.weights_by_name("kind_restart", kind_restart, states.kinds, "kinds")
 
     def walker() -> Walker:
-        return Walker(
-            join_kinds(states, steps_by_kind(network, rules), links, rules), n_jobs=n_jobs
-        )
+        return make_walker(states, weights_by_kind(network, rules), links, rules, n_jobs)
 
     def neighborhoods() -> dict[str, Neighborhoods]:
         fewest = 1 if aggregate == "overlap" else 2
@@ -165,10 +162,10 @@ def prepare(
     )
 
 
-def steps_by_kind(network: Network, rules: Rules) -> dict[str, Steps]:
+def weights_by_kind(network: Network, rules: Rules) -> dict[str, sparse.csr_array]:
     kinds = multiplexes(network).items()
     return {
-        name: steps_within(multiplex, switch, rules)
+        name: supra_weights(multiplex, switch, rules)
         for (name, multiplex), switch in zip(kinds, rules.switch_weights, strict=True)
     }
 

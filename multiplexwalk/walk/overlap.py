@@ -7,6 +7,7 @@ from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.numerics.parallel import spans
 from multiplexwalk.numerics.sparse import (
     divide,
+    entry_rows,
     scale_columns,
     scale_rows,
     symmetrize,
@@ -37,19 +38,20 @@ class Neighborhoods:
 
         # Every block is symmetric, so stacking the blocks the other way transposes the whole.
         members = sparse.vstack(closed, format="csr")
-        self._rarity = divide(1.0, members.sum(axis=1))
-        self._inverse_norms = divide(1.0, np.sqrt(self._rarity @ members.power(2)))
-        self._vectors = sparse.hstack(closed, format="csr")
-        self._members = scale_columns(members, self._inverse_norms)
+        rarity = divide(1.0, members.sum(axis=1))
+        inverse_norms = divide(1.0, np.sqrt(rarity @ with_data(members, members.data**2)))
+        vectors = sparse.hstack(closed, format="csr")
+        self._vectors = scale_columns(scale_rows(vectors, inverse_norms), rarity)
+        self._members = scale_columns(members, inverse_norms)
 
     def overlap(self, shares: sparse.csr_array) -> np.ndarray:
         """Seed sets by nodes: the root of the cosine with a seed, averaged over the seeds."""
-        seeds = np.unique(shares.indices)
+        seeds, columns = np.unique(shares.indices, return_inverse=True)
+        weights = np.zeros((shares.shape[0], len(seeds)))
+        weights[entry_rows(shares), columns] = shares.data
         overlap = np.zeros(shares.shape)
         for span in spans(len(seeds), _BLOCK_ENTRIES // shares.shape[1]):
-            chosen = seeds[span]
-            vectors = scale_rows(self._vectors[chosen], self._inverse_norms[chosen])
-            cosines = scale_columns(vectors, self._rarity) @ self._members
+            cosines = self._vectors[seeds[span]] @ self._members
             np.sqrt(cosines.data, out=cosines.data)
-            overlap += (shares[:, chosen] @ cosines).toarray()
+            overlap += weights[:, span] @ cosines
         return overlap

@@ -13,11 +13,12 @@ from multiplexwalk.checks import counted, preview, quoted, require_unique
 from multiplexwalk.errors import InputError, about, warn
 from multiplexwalk.graphs.adjacency import largest_of_repeats
 from multiplexwalk.graphs.names import as_list, locate, union
-from multiplexwalk.numerics.sparse import divide, entry_rows, normalize_rows, with_data
+from multiplexwalk.numerics.sparse import divide, entry_rows, from_rows, with_data
 from multiplexwalk.walk.states import States
 
 _WEIGHT_RULE = "Weights must be finite numbers of at least 0."
 _SUGGESTIONS = 3
+_ONE_SET = pd.Index(["seeds"])
 
 # A seed's kind, or None if it was not given, and its id.
 Seed = tuple[str | None, Any]
@@ -36,14 +37,20 @@ def one_set(states: States, seeds: Any, skip_unknown: bool, kind: str | None = N
     weights = dict(_entries(states, seeds, kind))
     if not any(weights.values()):
         raise InputError("there are no seeds. Name at least one node, with a weight above 0.")
-    matrix = sparse.csr_array(np.array([list(weights.values())]))
-    return _on_nodes(states, pd.Index(["seeds"]), list(weights), matrix, skip_unknown)
+    matrix = from_rows(np.arange(len(weights)), np.array([list(weights.values())]), len(weights))
+    return _on_nodes(states, _ONE_SET, list(weights), matrix, skip_unknown)
 
 
 def many_sets(states: States, sets: Any, skip_unknown: bool, kind: str | None = None) -> SeedSets:
     """From a mapping of names to seeds, a list of seed sets, or a table of sets by nodes."""
     if isinstance(sets, pd.DataFrame):
         seeds = [_seed(states, column, kind) for column in sets.columns]
+        known = _known_ids(states, kind)
+        if sets.index.isin(known).any() and not any(name in known for _, name in seeds):
+            raise InputError(
+                f"the table's rows are nodes, and its columns ({preview(sets.columns, 3)}) are "
+                "not. It needs samples in rows and nodes in columns: pass table.T."
+            )
         return _on_nodes(states, sets.index, seeds, _table_weights(sets), skip_unknown)
     if not hasattr(sets, "items"):
         sets = dict(enumerate(as_list(sets)))
@@ -71,13 +78,13 @@ def restart_shares(
     states: States, weights: sparse.csr_array, kind_shares: np.ndarray
 ) -> sparse.csr_array:
     """Split each set's restart between the kinds that have seeds, and within a kind by weight."""
-    kinds = states.kind_numbers(weights.indices)
-    groups = entry_rows(weights).astype(np.int64) * len(kind_shares) + kinds
-    within_kind = divide(weights.data, np.bincount(groups, weights.data)[groups])
-    shares = with_data(weights, within_kind * kind_shares[kinds])
-    if ((shares.sum(axis=1) == 0) & (np.diff(weights.indptr) > 0)).any():
+    rows, kinds = entry_rows(weights), states.kind_numbers(weights.indices)
+    groups = rows.astype(np.int64) * len(kind_shares) + kinds
+    shares = divide(weights.data, np.bincount(groups, weights.data)[groups]) * kind_shares[kinds]
+    totals = np.bincount(rows, shares)[rows]
+    if not totals.all():
         raise InputError("kind_restart is 0 for every kind that has seeds. Raise it for one.")
-    return normalize_rows(shares)
+    return with_data(weights, shares / totals)
 
 
 def locate_nodes(states: States, nodes: Any) -> np.ndarray:

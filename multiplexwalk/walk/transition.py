@@ -6,7 +6,6 @@ and an undirected layer is its own transpose, so the usual network is never tran
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +13,7 @@ from scipy import sparse
 from multiplexwalk.graphs.heterogeneous import Heterogeneous, KindPair
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.names import name_rank
+from multiplexwalk.numerics.solver import Walker
 from multiplexwalk.numerics.sparse import (
     divide,
     normalize_rows,
@@ -36,13 +36,6 @@ class Rules:
     jump_chances: tuple[float, ...]
 
 
-class Steps(NamedTuple):
-    """The transposed transition matrix of one kind alone, and which states have a way onward."""
-
-    incoming: sparse.csr_array
-    can_move: np.ndarray
-
-
 def one_way_links(network: Network) -> dict[KindPair, sparse.csr_array]:
     """The link weights for each (from, to) pair of kinds."""
     if not isinstance(network, Heterogeneous):
@@ -51,17 +44,17 @@ def one_way_links(network: Network) -> dict[KindPair, sparse.csr_array]:
     return links | {(b, a): k.matrix.T for (a, b), k in network.links.items() if not k.directed}
 
 
-def steps_within(multiplex: Multiplex, switch: float, rules: Rules) -> Steps:
-    """Weigh layers by 1 - switch and the coupling by switch, then normalise each state's steps."""
+def supra_weights(multiplex: Multiplex, switch: float, rules: Rules) -> sparse.csr_array:
+    """One kind's layers, weighted by 1 - switch, and their coupling, weighted by switch."""
     edges = [without_diagonal(layer.aligned(multiplex.nodes)) for layer in multiplex.values()]
     flipped = [
         matrix.T.tocsr() if layer.directed else matrix
         for matrix, layer in zip(edges, multiplex.values(), strict=True)
     ]
     if len(edges) == 1:
-        return _normalized(flipped[0])
+        return flipped[0]
     if rules.transition == "block":
-        flipped = [_normalized(matrix).incoming for matrix in flipped]
+        flipped = [_normalized(matrix) for matrix in flipped]
     elif rules.rescale_layers:
         flipped = [
             with_data(matrix, matrix.data / matrix.data.max(initial=0)) for matrix in flipped
@@ -74,46 +67,45 @@ def steps_within(multiplex: Multiplex, switch: float, rules: Rules) -> Steps:
     ]
     supra = sparse.block_array(blocks, format="csr")
     supra.eliminate_zeros()
-    return _normalized(supra)
+    return supra
 
 
-def join_kinds(
+def make_walker(
     states: States,
-    within: Mapping[str, Steps],
+    within: Mapping[str, sparse.csr_array],
     links: Mapping[KindPair, sparse.csr_array],
     rules: Rules,
-) -> sparse.csc_array:
-    """The whole transition matrix, the right way round."""
+    n_jobs: int | None,
+) -> Walker:
+    """Join each kind's `supra_weights` by the links, and prepare the solver."""
     if len(within) == 1:
-        return next(iter(within.values())).incoming.T
+        return Walker(next(iter(within.values())).T, normalize=True, n_jobs=n_jobs)
     chances = dict(zip(links, rules.jump_chances, strict=True))
     blocks = {}
     for source, kind in states.kinds.items():
         n_copies, own = len(kind.layers), within[source]
+        strengths = own.sum(axis=0)
         outward = {b: sparse.csr_array(matrix) for (a, b), matrix in links.items() if a == source}
         jumps = {
             target: np.tile(chances[source, target] * (matrix.sum(axis=1) > 0), n_copies)
             for target, matrix in outward.items()
         }
-        leaving = sum(jumps.values(), np.zeros(len(own.can_move)))
+        leaving = sum(jumps.values(), np.zeros(len(strengths)))
         staying = (1 - leaving).clip(min=0)
-        blocks[source, source] = scale_columns(own.incoming, staying)
+        blocks[source, source] = scale_columns(own, divide(staying, strengths))
         for target, matrix in outward.items():
             # A state with links and no edges always takes a link.
-            chance = np.where(own.can_move, jumps[target], divide(jumps[target], leaving))
+            chance = np.where(strengths > 0, jumps[target], divide(jumps[target], leaving))
             n_landings = len(states.kinds[target].layers)
             every_copy = np.full((n_landings, n_copies), 1 / n_landings)
             spread = sparse.kron(every_copy, normalize_rows(matrix).T, format="csr")
             blocks[target, source] = scale_columns(spread, chance)
-    sizes = {name: len(steps.can_move) for name, steps in within.items()}
+    sizes = {name: weights.shape[0] for name, weights in within.items()}
     grid = [
         [blocks.get((b, a), sparse.csr_array((sizes[b], sizes[a]))) for a in sizes] for b in sizes
     ]
-    return sparse.block_array(grid, format="csr").T
+    return Walker(sparse.block_array(grid, format="csr").T, n_jobs=n_jobs)
 
 
-def _normalized(incoming: sparse.csr_array) -> Steps:
-    strengths = np.ones(incoming.shape[0]) @ incoming
-    chances = strengths[incoming.indices]
-    np.divide(incoming.data, chances, out=chances)
-    return Steps(with_data(incoming, chances), strengths > 0)
+def _normalized(incoming: sparse.csr_array) -> sparse.csr_array:
+    return with_data(incoming, incoming.data / incoming.sum(axis=0)[incoming.indices])

@@ -14,13 +14,12 @@ from multiplexwalk.errors import InputError, warn
 from multiplexwalk.graphs.heterogeneous import KindPair
 from multiplexwalk.graphs.names import name_order
 from multiplexwalk.numerics.parallel import run_tasks
-from multiplexwalk.numerics.solver import Walker
 from multiplexwalk.numerics.sparse import entry_rows, keep_entries
-from multiplexwalk.walk.model import Walk, prepare, steps_by_kind
+from multiplexwalk.walk.model import Walk, prepare, weights_by_kind
 from multiplexwalk.walk.ordering import TIE
 from multiplexwalk.walk.seeds import SeedSets, many_sets, one_set, restart_shares
 from multiplexwalk.walk.states import Kind, Network, States
-from multiplexwalk.walk.transition import Steps, join_kinds, one_way_links
+from multiplexwalk.walk.transition import make_walker, one_way_links
 
 _CUTOFFS = (1, 10, 100)
 
@@ -94,7 +93,7 @@ class _Study(NamedTuple):
 
     walk: Walk
     kind: Kind
-    within: Mapping[str, Steps] | None
+    within: Mapping[str, sparse.csr_array] | None
     links: Mapping[KindPair, sparse.csr_array]
 
 
@@ -138,7 +137,7 @@ def cross_validate(
     shares = restart_shares(states, _stack(trials, states.n_nodes), walk.kind_shares)
 
     if has_links:
-        study = _Study(walk, tested, steps_by_kind(network, walk.rules), links)
+        study = _Study(walk, tested, weights_by_kind(network, walk.rules), links)
         batches = [slice(i, i + 1) for i in range(len(trials))]
     else:
         study = _Study(walk.for_many(shares, n_jobs), tested, None, {})
@@ -227,8 +226,7 @@ def _run_trials(
     walk = study.walk
     if study.within is not None:
         links = dict(_without_tested_links(study, trials[0]))
-        transition = join_kinds(walk.states, study.within, links, walk.rules)
-        walk = replace(walk, walker=Walker(transition))
+        walk = replace(walk, walker=make_walker(walk.states, study.within, links, walk.rules, 1))
     results = zip(trials, walk.scores(shares), strict=True)
     return [row for trial, scores in results for row in _judge(trial, scores, study.kind)]
 

@@ -1,0 +1,131 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from numpy.testing import assert_allclose
+
+import multiplexwalk as mw
+from multiplexwalk.cli.main import main
+
+LAYERS = "ppi=ppi.tsv pathway.tsv"
+
+
+@pytest.fixture(autouse=True)
+def network(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    genes = mw.datasets.simulated_genes(60).genes
+    for name in ("ppi", "pathway"):
+        genes[name].edge_table().to_csv(f"{name}.tsv", sep="\t", index=False)
+    Path("seeds.txt").write_text("G01\nG05\nG09\n")
+    Path("sets.gmt").write_text("one\t\tG01\tG05\tG09\ntwo\tabout\tG02\tG06\n")
+    return mw.Multiplex(
+        {name: mw.Layer.from_edges(mw.read_edges(f"{name}.tsv")) for name in ("ppi", "pathway")}
+    )
+
+
+def run(arguments):
+    return CliRunner().invoke(main, f"rank {arguments} -o out", catch_exceptions=False)
+
+
+def written(name):
+    return pd.read_csv(f"out/{name}", sep="\t")
+
+
+def assert_ranks_as(ranking):
+    table, expected = written("ranking.tsv"), ranking.top(None)
+    assert list(table["node"]) == list(expected.index.get_level_values("node"))
+    assert_allclose(table["score"], expected["score"])
+
+
+@pytest.mark.parametrize("seeds", ["G01,G05,G09", "seeds.txt", "G01 --seeds G05,G09"])
+def test_ranking_subnetwork_and_record(network, seeds):
+    assert run(f"{LAYERS} --seeds {seeds} --top 4").exit_code == 0
+    ranking = mw.rwr(network, ["G01", "G05", "G09"])
+    assert_ranks_as(ranking)
+    assert mw.read_graph("out/subnetwork.graphml") == ranking.subnetwork(4)
+    record = json.loads(Path("out/run.json").read_text())
+    assert record["parameters"]["restart"] == 0.7
+    assert ("seeds" in record["inputs"]) == (seeds == "seeds.txt")
+
+
+def test_options_reach_the_walk(network):
+    options = "--restart 0.3 --aggregate mean --transition block --layer-switch 0.2"
+    run(f"{LAYERS} --seeds G01=3,G05=1 --directed ppi {options} --layer-restart ppi=1,pathway=4")
+    one_way = mw.Layer.from_edges(mw.read_edges("ppi.tsv"), directed=True)
+    ranking = mw.rwr(
+        mw.Multiplex({"ppi": one_way, "pathway": network["pathway"]}),
+        {"G01": 3, "G05": 1},
+        restart=0.3,
+        aggregate="mean",
+        transition="block",
+        layer_switch=0.2,
+        layer_restart={"ppi": 1, "pathway": 4},
+    )
+    assert_ranks_as(ranking)
+
+
+def test_many_sets_with_cross_validation(network):
+    assert "Held out 5" in run(f"{LAYERS} --sets sets.gmt --top 3 --cross-validate").output
+    sets = mw.read_gene_sets("sets.gmt")
+    assert list(written("ranking.tsv")["node"]) == list(mw.rwr_many(network, sets, top=3)["node"])
+    assert_allclose(
+        written("cross_validation.tsv")["rank"], mw.cross_validate(network, sets).ranks["rank"]
+    )
+    assert Path("out/cross_validation.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_permutations(network):
+    run(f"{LAYERS} --seeds seeds.txt --permutations 99")
+    expected = mw.permutation_test(network, ["G01", "G05", "G09"], n_permutations=99)
+    assert_allclose(written("ranking.tsv")[["pvalue", "fdr"]], expected[["pvalue", "fdr"]])
+
+
+@pytest.mark.parametrize("argument", ["--config run.yml", "run.yml --folds 2 --permutations 9"])
+def test_a_multixrank_configuration(argument):
+    Path("diseases.tsv").write_text("flu\tcold\n")
+    Path("links.tsv").write_text("G01\tflu\nG07\tcold\n")
+    Path("seeds.txt").write_text("G01\nG05\nflu\n")
+    Path("run.yml").write_text(
+        "seed: seeds.txt\n"
+        "multiplex: {gene: {layers: [ppi.tsv, pathway.tsv]}, disease: {layers: [diseases.tsv]}}\n"
+        "bipartite: {links.tsv: {source: gene, target: disease}}\n"
+    )
+    assert run(f"{argument} --restart 0.5").exit_code == 0
+    assert_ranks_as(mw.read_multixrank("run.yml").run(restart=0.5))
+
+
+def test_the_example():
+    run("--example")
+    study = mw.datasets.simulated_genes()
+    assert_ranks_as(mw.rwr(study.genes, study.gene_sets["D01"]))
+
+
+def test_an_unknown_seed_is_one_line_and_spares_earlier_results():
+    assert "skipped 1 unknown seed" in run(f"{LAYERS} --seeds G01,g05 --skip-unknown").stderr
+    before = Path("out/ranking.tsv").read_bytes()
+    result = run(f"{LAYERS} --seeds G02,g05")
+    assert result.exit_code == 1
+    assert len(result.stderr.splitlines()) == 1
+    assert "Did you mean 'G05'" in result.stderr
+    assert Path("out/ranking.tsv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (LAYERS, "--seeds"),
+        ("--seeds G01", "NAME=FILE"),
+        (f"{LAYERS} --seeds G01 --sets sets.gmt", "neither"),
+        (f"{LAYERS} --seeds G01 --directed pip", "'pip'"),
+        (f"{LAYERS} --seeds G01 --restart 2", "restart must be"),
+        (f"{LAYERS} --seeds G01 --layer-restart 1,2", "ppi=2,pathway=1"),
+        ("missing.tsv --seeds G01", "missing.tsv"),
+    ],
+)
+def test_bad_arguments(arguments, message):
+    result = run(arguments)
+    assert result.exit_code != 0
+    assert message in result.stderr
+    assert not Path("out").exists()
