@@ -174,10 +174,10 @@ def _sides(arguments: tuple[str, ...], files: dict[str, Path]) -> str | dict[str
 
 def _layer_weights(arguments: tuple[str, ...]) -> dict[str, float]:
     weights = {}
-    for argument in arguments:
+    for argument in (part for listed in arguments for part in listed.split(",")):
         name, _, number = argument.rpartition("=")
         try:
-            weights[name] = float(number if name else "")
+            weights[name.strip()] = float(number if name else "")
         except ValueError:
             raise mw.InputError(
                 f"--layer-weight takes NAME=WEIGHT, such as mrna=2; found {argument!r}."

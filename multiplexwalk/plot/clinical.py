@@ -1,5 +1,6 @@
 """A clinical column by subtype: boxes for numbers, stacked bars for categories."""
 
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -17,15 +18,15 @@ from multiplexwalk.plot.marks import open_frame, side_legend
 from multiplexwalk.subtypes.clinical import classify, cross_counts
 from multiplexwalk.subtypes.matching import in_order, matched, named_labels
 
-_MAX_POINTS = 150
+_MAX_POINTS = 600
 _MAX_LEVELS = 8
 
 
 def clinical(values: pd.Series, labels: Any, *, ax: Axes | None = None) -> Axes:
     """Draw one clinical column by subtype, read as `associate` reads it.
 
-    Numbers are boxes, with a point for each sample in subtypes of up to 150. Categories are
-    shares, with all but the eight commonest joined as "other".
+    Numbers are boxes whose whiskers span the range, with a point for each of up to 600 samples.
+    Categories are shares, with all but the eight commonest joined as "other".
     """
     subtypes = named_labels(labels)
     if isinstance(values, pd.DataFrame):
@@ -57,13 +58,13 @@ def _boxes(ax: Axes, values: pd.Series, groups: np.ndarray, names: pd.Index) -> 
     else:
         numbers, unit = values, "Value"
     parts = [np.sort(numbers.to_numpy(float)[groups == code]) for code in range(len(names))]
-    style = {"patch_artist": True, "showfliers": False, "showcaps": False, "manage_ticks": False}
+    style = {"patch_artist": True, "whis": (0, 100), "showcaps": False, "manage_ticks": False}
     line = {"color": "black", "linewidth": 1.4}
     boxes = ax.boxplot(parts, positions=range(len(parts)), widths=0.6, medianprops=line, **style)  # type: ignore[arg-type]
     colors, rng = category_colors(names), np.random.default_rng(0)
     for code, (name, box, part) in enumerate(zip(names, boxes["boxes"], parts, strict=True)):
         box.set(facecolor=(colors[name], 0.3), edgecolor=colors[name])
-        if len(part) <= _MAX_POINTS:
+        if len(values) <= _MAX_POINTS:
             spread = code + rng.uniform(-0.2, 0.2, len(part))
             ax.plot(spread, part, "o", color=colors[name], markersize=3, markeredgewidth=0)
     ax.set_ylabel(unit)
@@ -71,7 +72,7 @@ def _boxes(ax: Axes, values: pd.Series, groups: np.ndarray, names: pd.Index) -> 
 
 def _bars(ax: Axes, values: pd.Series, groups: np.ndarray) -> None:
     codes, levels = in_order(values)
-    counts, names = cross_counts(groups, codes), [literal(level, 22) for level in levels]
+    counts, names = cross_counts(groups, codes), [fill(literal(level, 56), 24) for level in levels]
     # One ramp, so that no category takes the colour of a subtype and stages run light to dark.
     shades = list(colormaps["magma_r"](np.linspace(0.08, 0.88, min(len(names), _MAX_LEVELS))))
     if len(names) > _MAX_LEVELS:

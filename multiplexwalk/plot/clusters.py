@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from multiplexwalk.errors import InputError
 from multiplexwalk.exchange.style import category_colors
 from multiplexwalk.graphs.layer import Layer
-from multiplexwalk.numerics.sparse import without_diagonal
+from multiplexwalk.numerics.sparse import normalize_rows, without_diagonal
 from multiplexwalk.plot.canvas import axes, literal
 from multiplexwalk.plot.marks import labels_of_nodes, open_frame, side_legend
 from multiplexwalk.subtypes.matching import in_order
@@ -29,18 +29,21 @@ _ACCENT = "#A50F15"
 def pca(fused: Layer, labels: Any, *, ax: Axes | None = None) -> Axes:
     """Plot the samples on the first two principal components of the fused network's rows.
 
-    The diagonal is left out. The components come from every sample; 3,000 at most are drawn.
+    A row is the square roots of a sample's shares of weight to the others, so that a few strong
+    links do not take the components. These come from every sample; 3,000 at most are drawn.
     """
     subtypes = labels_of_nodes(fused, labels)
     if len(subtypes) < 3:
         raise InputError(f"principal components need at least 3 samples; found {len(subtypes)}.")
     subtypes = subtypes.iloc[shuffled_order(subtypes.index)]
-    points, shares = _principal_components(without_diagonal(fused.aligned(subtypes.index)))
+    points, shares = _principal_components(
+        normalize_rows(without_diagonal(fused.aligned(subtypes.index))).sqrt()
+    )
     codes, names = in_order(subtypes)
     shown = draw_samples(subtypes.index, _MAX_POINTS, [codes])
 
     ax = axes(ax, (5.5, 4))
-    size = float(np.clip(60 / np.sqrt(len(shown)), 2, 6))
+    size = float(np.clip(85 / np.sqrt(len(shown)), 2.5, 6.5))
     style = {"markersize": size, "markeredgecolor": "white", "markeredgewidth": size / 15, "ls": ""}
     colors, handles = category_colors(names), []
     for code, name in enumerate(names):
@@ -91,7 +94,6 @@ def cluster_number(vote: "Vote", *, chosen: int | None = None, ax: Axes | None =
     right = ax.secondary_yaxis("right", functions=(lambda y: y / scale, lambda y: y * scale))
     right.set_ylabel("Eigengap score", color=_ACCENT)
     right.tick_params(colors=_ACCENT)
-    right.locator_params(nbins=5)
     handles = [bars[ks.get_loc(vote.top_two[0])], line]
     names = ["Top two of the vote", "Eigengap"]
     if chosen is not None and chosen in ks:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from scipy import sparse
 
-from multiplexwalk.checks import quoted, require_count
+from multiplexwalk.checks import preview, quoted, require_count
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.numerics.sparse import without_diagonal
@@ -22,6 +22,7 @@ from multiplexwalk.subtypes.sampling import shuffled_order
 
 MAX_CELLS = 400
 _Z_LIMIT = 2
+_CANDIDATES_PER_ROW = 10
 
 
 def similarity(
@@ -68,24 +69,22 @@ def markers(
 ) -> Axes:
     """Draw the standardised values of the best features of a `rank_features` table.
 
-    The subtypes take turns to choose their best remaining marker, so each is shown. `tables` are
-    those that were ranked. A sample that lacks a feature's layer is grey.
+    The subtypes take turns to choose their best remaining high and low markers, so that each is
+    shown. `tables` are those that were ranked. A sample that lacks a feature's layer is grey.
     """
     require_count("n_features", n_features)
     ordered = _by_subtype(named_labels(labels))
-    turn = ranking.groupby("highest_in", observed=True).cumcount().to_numpy()
-    top = ranking.iloc[np.sort(np.argsort(turn, kind="stable")[:n_features])]
-    top = top.sort_values("highest_in", kind="stable")
+    top = _varied_best(ranking, n_features)
     values = _standardized(tables, top, ordered.index)
     pooling = _pooling(len(ordered))
     with np.errstate(invalid="ignore"):  # a block in which nobody has the layer
         cells = (np.nan_to_num(values) @ pooling) / (~np.isnan(values) @ pooling)
 
-    ax = axes(ax, (7.5, 1.2 + 0.16 * len(top)))
+    ax = axes(ax, (7.5, 1.2 + 0.16 * max(len(top), 8)))
     shades = colormaps["RdBu_r"].with_extremes(bad="0.75")
     scale = {"vmin": -_Z_LIMIT, "vmax": _Z_LIMIT, "extent": (0, len(ordered), len(top), 0)}
     image = ax.imshow(cells, shades, aspect="auto", interpolation="none", **scale)  # type: ignore[arg-type]
-    subtype_strip(ax, ordered, 1.3 / len(top))
+    subtype_strip(ax, ordered, 1.3 / max(len(top), 8))
     ax.vlines(np.flatnonzero(np.diff(in_order(ordered)[0])) + 1, 0, len(top), "black", lw=0.8)
     # Plain text is several times as quick to lay out as ticks.
     place = {"transform": ax.get_yaxis_transform(), "ha": "right", "va": "center_baseline"}
@@ -95,6 +94,19 @@ def markers(
     ax.set(xticks=[], yticks=[], xlabel=f"{len(ordered):,} samples, by subtype")
     _colorbar(ax, image, "Standardised value", "both")
     return ax
+
+
+def _varied_best(ranking: pd.DataFrame, n_features: int) -> pd.DataFrame:
+    """Group good features by the subtype that stands out, and which way; then draw from each."""
+    good = ranking.head(_CANDIDATES_PER_ROW * n_features)
+    means = good.filter(regex="^mean_").fillna(0).to_numpy()
+    if not means.size or not {"layer", "feature"} <= set(ranking):
+        raise InputError(f"expected the result of rank_features; found {preview(ranking.columns)}.")
+    pattern = pd.Series(np.hstack([means, -means]).argmax(axis=1))
+    chosen = np.sort(
+        np.argsort(pattern.groupby(pattern).cumcount().to_numpy(), kind="stable")[:n_features]
+    )
+    return good.iloc[pattern[chosen].sort_values(kind="stable").index]
 
 
 def _standardized(tables: Mapping[str, Any], top: pd.DataFrame, samples: pd.Index) -> np.ndarray:

@@ -48,7 +48,7 @@ def side_legend(ax: Axes, handles: list[Any], names: list[str], title: str | Non
         title_fontsize="small",
         alignment="left",
         handlelength=1.2,
-        ncols=-(-len(names) // 16),
+        ncols=-(-len(names) // 12),
     )
 
 
@@ -61,7 +61,7 @@ def subtype_strip(ax: Axes, ordered: pd.Series, thickness: float) -> None:
             start, start + size, 1.01, 1.01 + thickness, color=colors[name], lw=0, clip_on=False
         )
         shown = literal(name, 14)
-        if size / len(ordered) > 0.025 * len(shown):
+        if size / len(ordered) > 0.03 * len(shown):
             where = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "center_baseline"}
             middle = (start + size / 2, 1.01 + thickness / 2)
             ax.text(*middle, shown, color=ink_on(colors[name]), fontsize="small", **where)

@@ -16,7 +16,8 @@ from multiplexwalk.subtypes.vote import vote_clusters
 if TYPE_CHECKING:
     from multiplexwalk.report.study import Study
 
-_MAX_REFUSED_SAMPLES = 5_000
+_MAX_CANDIDATE = 20
+_MAX_REFIT_SAMPLES = 5_000
 
 
 def gather_evidence(
@@ -30,7 +31,9 @@ def gather_evidence(
     cohort, labels = study.cohort, study.labels
     found: dict[str, Any] = {}
     with journal.attempt("Vote on the number of clusters"):
-        found["vote"] = vote_clusters(study.fused, n_jobs=n_jobs)
+        k = study.subtypes.n_clusters
+        largest = k if 10 < k <= _MAX_CANDIDATE else 10
+        found["vote"] = vote_clusters(study.fused, candidates=range(2, largest + 1), n_jobs=n_jobs)
     with journal.attempt("Stability under resampling"):
         found["stability"] = stability(cohort.tables, labels, n_jobs=n_jobs, **fusion)
     found |= _layer_evidence(study, journal, n_jobs)
@@ -71,10 +74,10 @@ def _layer_evidence(study: "Study", journal: Journal, n_jobs: int | None) -> dic
     with journal.attempt("Agreement between layers"):
         found["agreement"] = multiplex.agreement()
     with journal.attempt("Leaving out each layer"):
-        if len(multiplex.nodes) > _MAX_REFUSED_SAMPLES:
+        if len(multiplex.nodes) > _MAX_REFIT_SAMPLES:
             raise InputError(
                 f"it repeats the fusion for each layer, which a study does for up to "
-                f"{_MAX_REFUSED_SAMPLES:,} samples. Call leave_one_layer_out for more."
+                f"{_MAX_REFIT_SAMPLES:,} samples. Call leave_one_layer_out for more."
             )
         found["left_out"] = leave_one_layer_out(multiplex, study.labels, n_jobs=n_jobs)
     return found

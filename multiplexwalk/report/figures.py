@@ -69,6 +69,7 @@ def _panels(count: int, size: tuple[float, float], per_row: int = 1) -> tuple["F
     n_rows = -(-count // per_row)
     n_columns = -(-count // n_rows)
     figure = Figure((size[0] * n_columns, size[1] * n_rows), layout="constrained")
+    figure.get_layout_engine().set(h_pad=0.09)  # type: ignore[call-arg, union-attr]
     grid = figure.add_gridspec(n_rows, n_columns)
     return figure, [figure.add_subplot(grid[i]) for i in range(count)]
 
@@ -81,14 +82,14 @@ def _single(size: tuple[float, float], draw: Any, *data: Any, **options: Any) ->
 
 def _similarity(study: "Study") -> "Figure":
     networks = [*study.multiplex.items(), ("Fused network", study.fused)]
-    figure, axes = _panels(len(networks), (2.4, 2.85), per_row=4)
+    figure, axes = _panels(len(networks), (2.5, 3.1), per_row=4)
     for ax, (name, layer) in zip(axes, networks, strict=True):
         plot.similarity(layer, study.labels, title=name, colorbar=False, ax=ax)
     return figure
 
 
 def _pca(study: "Study") -> "Figure":
-    return _single((6.2, 4), plot.pca, study.fused, study.labels)
+    return _single((7, 4.4), plot.pca, study.fused, study.labels)
 
 
 def _cluster_number(study: "Study") -> "Figure | None":
@@ -123,7 +124,7 @@ def _treatment(study: "Study") -> "Figure | None":
     arms = clinical[study.settings["treatment"]].dropna()
     names = in_order(arms)[1]
     colors = dict(zip(names, cycle(_ARM_COLORS)))
-    figure, axes = _panels(len(tested), (4.8, 3.2 + len(names) / 6), per_row=2)
+    figure, axes = _panels(len(tested), (5, 3.4 + len(names) / 6), per_row=2)
     for ax, (subtype, fdr) in zip(axes, tested["fdr"].items(), strict=True):
         members = arms[arms.index.isin(study.labels.index[study.labels == subtype])]
         options = {"test": False, "colors": colors, "group_label": None}
@@ -138,7 +139,7 @@ def _clinical(study: "Study") -> "Figure | None":
     columns = study.clinical.dropna(subset="pvalue").index[:MAX_CLINICAL_PANELS]
     if columns.empty:
         return None
-    figure, axes = _panels(len(columns), (4.8, 2.7), per_row=2)
+    figure, axes = _panels(len(columns), (5, 2.9), per_row=2)
     for ax, column in zip(axes, columns, strict=True):
         plot.clinical(study.cohort.clinical[column], study.labels, ax=ax)
     return figure

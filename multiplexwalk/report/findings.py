@@ -26,8 +26,9 @@ def _partition(study: "Study") -> str:
     cohort = f"{counted(len(study.labels), 'sample')} in {counted(len(study.multiplex), 'layer')}"
     if study.subtypes.n_clusters == 1:
         return f"{cohort} form one group."
-    sizes = listed([f"{size:,}" for size in study.subtypes.sizes])
-    return f"{cohort} were split into {study.subtypes.n_clusters} groups of {sizes}."
+    sizes = [f"{size:,}" for size in study.subtypes.sizes]
+    shown = listed(sizes) if len(sizes) <= 8 else f"{sizes[-1]} to {sizes[0]}"
+    return f"{cohort} were split into {len(sizes)} groups of {shown}."
 
 
 def _stability(study: "Study") -> str:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _MAX_COLUMNS = 24
 _MAX_CELL_TEXT = 120
 _PVALUES = ("pvalue", "fdr", "corrected_pvalue")
-_SUBTYPE_COLUMNS = ("subtype", "first", "second", "highest_in", "lowest_in")
+_SUBTYPE_COLUMNS = ("subtype", "first", "second", "highest_in", "lowest_in", "most_changed")
 _HEADINGS = {
     "pvalue": "p",
     "corrected_pvalue": "corrected p",
@@ -30,6 +30,12 @@ _HEADINGS = {
     "ari": "ARI",
     "lower": "95% from",
     "upper": "to",
+    "ratkowsky_lance": "Ratkowsky-Lance",
+    "calinski_harabasz": "Calinski-Harabasz",
+    "c_index": "C-index",
+    "sd_scat": "SD-Scat",
+    "sd_dis": "SD-Dis",
+    "dunn": "Dunn",
 }
 
 
@@ -75,7 +81,11 @@ def render_page(
 def _changes(record: pd.DataFrame) -> pd.DataFrame:
     """The preprocessing record, with a row for each kind of change."""
     rows = [
-        (layer, f"{counted(len(same), axis)} {action}", listed(_examples(same), 3))
+        (
+            layer,
+            action if axis == "table" else f"{counted(len(same), axis)} {action}",
+            listed(_examples(same), 3),
+        )
         for (layer, axis, action), same in record.groupby(["layer", "axis", "action"], sort=False)
     ]
     return pd.DataFrame(rows, columns=["layer", "change", "which"])
@@ -110,10 +120,12 @@ def _cells(column: pd.Series, role: str, permutations: pd.Series | None) -> list
             at_floor = (permutations > 0) & (column <= 1 / (permutations + 1))
             texts = [f"≤ {t}" if bound else t for t, bound in zip(texts, at_floor, strict=True)]
         return [Cell(text, True) for text in texts]
-    return [Cell(_text(value), column.dtype.kind in "iuf") for value in column]
+    is_number = column.dtype.kind in "iuf"
+    whole_from = 10 if is_number and (column.abs() >= 100).any() else 100
+    return [Cell(_text(value, whole_from), is_number) for value in column]
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, whole_from: float = 100) -> str:
     if pd.isna(value) is True:
         return "–"
     if isinstance(value, bool):
@@ -124,6 +136,6 @@ def _text(value: Any) -> str:
         size = abs(float(value))
         if size >= 1e9 or 0 < size < 0.005:
             return f"{value:.2g}"
-        return f"{value:,.0f}" if size >= 100 else f"{value:.2f}"
+        return f"{value:,.0f}" if size >= whole_from else f"{value:.2f}"
     text = str(value)
     return text if len(text) <= _MAX_CELL_TEXT else text[:_MAX_CELL_TEXT] + "…"

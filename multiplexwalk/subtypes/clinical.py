@@ -36,7 +36,7 @@ def associate(clinical: pd.DataFrame | pd.Series, labels: Any, *, seed: int = 0)
     index, and one that lacks a value is left out of that column's test.
 
     The result has a row for each column, best first: kind, test, samples, statistic, effect (ε or
-    Cramér's V, both from 0 to 1), pvalue, fdr, and a note that says why a column has no test.
+    Cramér's V, both from 0 to 1), permutations, pvalue, fdr, and a note on what was left out.
 
     >>> associate(cohort.clinical, subtypes.labels).query("fdr < 0.05")
     """
@@ -50,8 +50,19 @@ def associate(clinical: pd.DataFrame | pd.Series, labels: Any, *, seed: int = 0)
         column = classify(values)
         row = {"kind": column.kind, "samples": len(column.values), "note": column.note}
         rows.append(row | _test(column, groups[column.values.index], seed))
-    names = ["kind", "test", "samples", "statistic", "effect", "pvalue", "fdr", "note"]
+    names = [
+        "kind",
+        "test",
+        "samples",
+        "statistic",
+        "effect",
+        "permutations",
+        "pvalue",
+        "fdr",
+        "note",
+    ]
     result = pd.DataFrame(rows, table.columns.rename("column"), names)
+    result["permutations"] = result["permutations"].fillna(0).astype(int)
     result["fdr"] = false_discovery_rates(result["pvalue"])
     return result.sort_values(["pvalue", "effect"], ascending=[True, False])
 
@@ -121,19 +132,21 @@ def _independence(counts: np.ndarray, seed: int) -> dict[str, Any]:
     total, (n_rows, n_columns) = counts.sum(), counts.shape
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / total
     statistic = np.sum((counts - expected) ** 2 / expected)
-    if expected.min() >= 5 or (expected.min() >= 1 and np.mean(expected >= 5) >= 0.8):  # Cochran
+    draws = 0
+    if expected.min() >= 1 and np.mean(expected >= 5) >= 0.8:  # Cochran's rule
         test, pvalue = "chi-squared", chdtrc((n_rows - 1) * (n_columns - 1), statistic)
     elif counts.size == 4:
         from scipy.stats import fisher_exact
 
         test, pvalue = "Fisher", fisher_exact(counts).pvalue
     else:
-        test, pvalue = "permutation", _shuffled_pvalue(counts, statistic, seed)
-    return _outcome(test, statistic, statistic / (total * (min(counts.shape) - 1)), pvalue)
+        test, (pvalue, draws) = "permutation", _shuffled_pvalue(counts, statistic, seed)
+    share = statistic / (total * (min(counts.shape) - 1))
+    return _outcome(test, statistic, share, pvalue) | {"permutations": draws}
 
 
-def _shuffled_pvalue(counts: np.ndarray, statistic: float, seed: int) -> float:
-    """The share of random tables with the same margins whose χ² is as large."""
+def _shuffled_pvalue(counts: np.ndarray, statistic: float, seed: int) -> tuple[float, int]:
+    """The share of random tables with the same margins whose χ² is as large, and their number."""
     from scipy.stats import random_table
 
     tables = random_table(np.sort(counts.sum(axis=1)), np.sort(counts.sum(axis=0)), seed=seed)
@@ -143,7 +156,7 @@ def _shuffled_pvalue(counts: np.ndarray, statistic: float, seed: int) -> float:
         hits, draws = hits + np.count_nonzero(shuffled >= statistic - 1e-7), draws + size
         if hits >= _ENOUGH_HITS:
             break
-    return (hits + 1) / (draws + 1)
+    return (hits + 1) / (draws + 1), draws
 
 
 def _outcome(test: str, statistic: float, share: float, pvalue: float) -> dict[str, Any]:

@@ -40,7 +40,7 @@ class _Universe:
         return self.genes.get_indexer(pd.Index([_key(gene) for gene in genes], dtype=object))
 
     def test(self, genes: Iterable[Any]) -> pd.DataFrame:
-        """Test every set, and list those that hold any of `genes`, best first."""
+        """Test every set for holding more of `genes` than chance would put in it."""
         from scipy.stats import hypergeom
 
         chosen = pd.unique(self.locate(genes))
@@ -52,7 +52,7 @@ class _Universe:
         pvalues = hypergeom.sf(overlaps[first] - 1, len(self.genes), sizes[first], len(chosen))
         shown = np.array([self._shown[key] for key in self.genes[chosen]], dtype=object)
         found = shown[hits.indices].tolist()
-        table = pd.DataFrame(
+        return pd.DataFrame(
             {
                 "gene_set": self.sets,
                 "set_size": sizes,
@@ -60,11 +60,9 @@ class _Universe:
                 "overlap": overlaps,
                 "fold": overlaps / sizes * len(self.genes) / max(len(chosen), 1),
                 "pvalue": pvalues[same],
-                "fdr": false_discovery_rates(pvalues[same]),
                 "genes": [", ".join(found[a:b]) for a, b in pairwise(hits.indptr.tolist())],
             }
         )
-        return table[overlaps > 0].sort_values(["pvalue", "gene_set"], ignore_index=True)
 
 
 def enrich(
@@ -84,7 +82,7 @@ def enrich(
 
     Names match in any case, and `TP53|7157` is TP53. Sets with fewer than `min_size` measured
     genes are not tested. The result lists the sets that hold a marker, best first. Its `fdr` is
-    over all the sets tested for one list of markers.
+    over all the tests made, for every set and every list of markers.
 
     >>> enrich(["A", "B"], {"early": ["A", "B", "C"]}, background=list("ABCDEFGH"))
     """
@@ -108,7 +106,7 @@ def enrich(
         warn(
             f"left out {counted(len(unknown), 'marker')} not in the background: {preview(unknown)}."
         )
-    return universe.test(genes)
+    return _best_first(universe.test(genes))
 
 
 def _enrich_ranking(
@@ -128,8 +126,12 @@ def _enrich_ranking(
     if not tables:
         raise _no_match(ranking["feature"], gene_sets, min_size)
     names = ["layer", "subtype", "direction"]
-    joined = pd.concat(tables, names=names).reset_index(names)
-    return joined.sort_values("pvalue", kind="stable", ignore_index=True)
+    return _best_first(pd.concat(tables, names=names).reset_index(names))
+
+
+def _best_first(tests: pd.DataFrame) -> pd.DataFrame:
+    tests.insert(tests.shape[1] - 1, "fdr", false_discovery_rates(tests["pvalue"]))
+    return tests[tests["overlap"] > 0].sort_values(["pvalue", "gene_set"], ignore_index=True)
 
 
 def _marker_lists(top: pd.DataFrame) -> Iterator[tuple[tuple[Any, str], pd.Series]]:

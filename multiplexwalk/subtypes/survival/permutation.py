@@ -1,5 +1,6 @@
 """The log-rank statistic under shuffled groups, for thousands of shuffles at once."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -41,31 +42,34 @@ def count_hits(null: Null, limit: int, n_jobs: int | None) -> tuple[int, int]:
 
 def _batch_hits(null: Null, batch: tuple[int, int]) -> int:
     first, size = batch
-    statistics = shuffled_statistics(null, size, np.random.default_rng([null.seed, first]))
-    return int(np.count_nonzero(statistics >= null.statistic * (1 - 1e-6) - 1e-12))
+    statistics = _shuffled_statistics(null, size, np.random.default_rng([null.seed, first]))
+    # Shuffles run in single precision, and a tie with the data must count as a hit.
+    return int(np.count_nonzero(statistics >= null.statistic * (1 - 1e-4) - 1e-6))
 
 
-def shuffled_statistics(null: Null, n_draws: int, rng: np.random.Generator) -> np.ndarray:
+def _shuffled_statistics(null: Null, n_draws: int, rng: np.random.Generator) -> np.ndarray:
     """Deal the groups out to the patients from an urn, whose contents are then the risk set.
 
     The statistic is the same for any basis of the groups, so row j stands for groups 0 to j
     together: one comparison then deals a patient, and a covariance is s_i (1 - s_j) for i <= j.
     """
     n_patients, n_rows = len(null.event), len(null.sizes) - 1
-    at_risk = np.repeat(np.cumsum(null.sizes[:-1], dtype=float)[:, None], n_draws, axis=1)
+    at_risk = np.repeat(np.cumsum(null.sizes[:-1], dtype=np.float32)[:, None], n_draws, axis=1)
     excess = np.zeros_like(at_risk)
-    covariance = np.zeros((n_rows, n_rows, n_draws))
-    for patient in range(np.flatnonzero(null.event)[-1] + 1):
+    covariance = np.zeros((n_rows, n_rows, n_draws), np.float32)
+    last_event = int(np.flatnonzero(null.event)[-1])
+    steps = zip(null.event.tolist(), null.deaths.tolist(), null.weights.tolist(), strict=True)
+    for patient, (event, deaths, weight) in enumerate(islice(steps, last_event + 1)):
         n_left = n_patients - patient
-        if null.deaths[patient]:
-            shares = at_risk * (1 / n_left)
-            excess -= null.deaths[patient] * shares
-            others = null.weights[patient] * (1 - shares)
+        if deaths:
+            shares = at_risk / n_left
+            excess -= deaths * shares
+            others = weight - weight * shares
             for row in range(n_rows):
                 covariance[row, : row + 1] += others[row] * shares[: row + 1]
-        dealt = rng.random(n_draws) * n_left < at_risk
+        dealt = (rng.random(n_draws, np.float32) * n_left < at_risk).astype(np.float32)
         at_risk -= dealt
-        if null.event[patient]:
+        if event:
             excess += dealt
     return _quadratic_forms(covariance, excess)
 
@@ -76,7 +80,7 @@ def _quadratic_forms(lower: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     for row in range(len(vectors)):
         pivot, below = lower[row, row], lower[row + 1 :, row]
         # A pivot vanishes when a shuffle leaves a group with nobody at risk at any event.
-        inverse = np.divide(1, pivot, out=np.zeros_like(pivot), where=pivot > 1e-10)
+        inverse = np.divide(1, pivot, out=np.zeros_like(pivot), where=pivot > 1e-6)
         total += vectors[row] ** 2 * inverse
         vectors[row + 1 :] -= below * (vectors[row] * inverse)
         lower[row + 1 :, row + 1 :] -= below[:, None] * (below * inverse)

@@ -159,7 +159,7 @@ def _chi2_holds(sizes: np.ndarray, event_share: float, pvalue: float) -> bool:
     if pvalue > 0.1:
         needed = 5
     elif sizes.max() <= 4 * sizes.min():
-        needed = 20
+        needed = 20 if pvalue > 0.01 else 40
     else:
         needed = 100
     return bool(sizes.min() * event_share >= needed)
