@@ -243,7 +243,8 @@ def _validate(job: _Job, folds: int | None, draft: Path) -> list[str]:
     figure.savefig(draft / "cross_validation.png", dpi=150)
     return [
         f"Held out {len(result.ranks):,}: median rank {result.median_rank:,g}, "
-        f"{result.recall(10):.1%} in the top 10, AUROC {result.auroc:.3f}, AUPRC {result.auprc:.3f}."
+        f"{result.recall(10):.1%} in the top 10, "
+        f"AUROC {result.auroc:.3f}, AUPRC {result.auprc:.3f}."
     ]
 
 

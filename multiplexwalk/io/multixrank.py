@@ -22,7 +22,7 @@ from multiplexwalk.walk.queries import rwr
 from multiplexwalk.walk.ranking import Ranking
 from multiplexwalk.walk.transition import one_way_links
 
-_SHAPES = {dict: "a mapping", list: "a list", str: "one value"}
+_SHAPES: dict[type, str] = {dict: "a mapping", list: "a list", str: "one value"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -133,17 +133,19 @@ def _parse(text: str) -> Any:
 
 def _by_kind(seeds: dict[str, float], kinds: dict[str, Multiplex]) -> dict[Any, float]:
     """An id seeds every multiplex that has it. One in none stays, for the walk to report."""
-    return {
-        seed: weight
-        for name, weight in seeds.items()
-        for seed in [(kind, name) for kind in kinds if name in kinds[kind].nodes] or [name]
-    }
+    weights: dict[Any, float] = {}
+    for name, weight in seeds.items():
+        pairs: list[Any] = [(kind, name) for kind in kinds if name in kinds[kind].nodes]
+        weights |= dict.fromkeys(pairs, weight) or {name: weight}
+    return weights
 
 
 def _options(
     config: dict[str, Any], entries: dict[str, Any], network: Heterogeneous, seeds: dict[Any, float]
 ) -> dict[str, Any]:
-    counts = [sum(seed[:1] == (kind,) for seed in seeds) for kind in network]
+    counts = [
+        sum(isinstance(seed, tuple) and seed[0] == kind for seed in seeds) for kind in network
+    ]
     default_eta = [f"1/{count}" if count else "1" for count in counts]
     eta = _numbers(config, "eta", len(network), default_eta)
     switches, restarts = {}, {}

@@ -15,7 +15,7 @@ class Block:
         buffer = np.zeros(n_states * n_walks + 8)
         first = -buffer.ctypes.data % 64 // 8
         self.scores = buffer[first : first + n_states * n_walks].reshape(n_states, n_walks)
-        self._previous = np.empty(0)
+        self._previous: np.ndarray = np.empty(0)
 
     def begin_sweep(self) -> None:
         self._previous = self.scores.copy()

@@ -211,7 +211,7 @@ class Walker:
         walks, rows = entry_rows(starts), self._positions[starts.indices]
         weights = divide(starts.data, sizes[walks])
         scores[rows, walks] = weights
-        seeds = {}
+        seeds: dict[int, tuple[np.ndarray, ...]] = {}
         for part, own in enumerate(self._rows):
             if (is_here := (own.start <= rows) & (rows < own.stop)).any():
                 seeds[part] = (rows[is_here] - own.start, walks[is_here], weights[is_here])

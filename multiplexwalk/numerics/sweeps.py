@@ -59,7 +59,7 @@ def _multiply(
     product: np.ndarray,
 ) -> None:
     for row in range(len(product)):
-        sums = _new_sums()
+        sums: Any = _new_sums()  # type: ignore[call-arg]
         for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             _add_row(sums, weights[entry], scores, np.intp(indices[entry]))
         for walk in range(WIDTH):

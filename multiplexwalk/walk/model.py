@@ -87,7 +87,7 @@ class Walk:
             copies = kind.copies(visits)
             if around := self.neighborhoods.get(name):
                 overlap = around.overlap(shares[:, kind.nodes])
-                scores[:, kind.nodes] = with_overlap(copies, around.edge_shares, overlap)
+                scores[:, kind.nodes] = with_overlap(copies, around.layer_weights, overlap)
             else:
                 mean = "sum" if len(kind.layers) == 1 else self.aggregate
                 scores[:, kind.nodes] = MEANS[mean](copies)

@@ -1,5 +1,7 @@
 """Putting scores in order, with one notion of a tie."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -10,10 +12,16 @@ from multiplexwalk.graphs.names import name_rank
 TIE = 1e-7
 
 
-def best_first(
-    scores: np.ndarray, index: pd.Index, candidates: np.ndarray, n: int | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The best `n` of `candidates`, and their ranks. Tied ones share a rank and go by name."""
+class Best(NamedTuple):
+    """Nodes in order. Tied ones share a rank and a score."""
+
+    nodes: np.ndarray
+    ranks: np.ndarray
+    scores: np.ndarray
+
+
+def best_first(scores: np.ndarray, index: pd.Index, candidates: np.ndarray, n: int | None) -> Best:
+    """The best `n` of `candidates`, or all for None. Ties go by name."""
     if n is not None and n < len(candidates):
         cutoff = np.partition(scores[candidates], -n)[-n]
         candidates = candidates[scores[candidates] >= cutoff * (1 - 100 * TIE)]
@@ -22,4 +30,4 @@ def best_first(
     leads = ordered < np.append(np.inf, ordered[:-1]) * (1 - TIE)
     ranks = np.flatnonzero(leads)[np.cumsum(leads) - 1] + 1
     by_name = np.lexsort((name_rank(index[candidates].to_flat_index()), ranks))
-    return candidates[by_name][:n], ranks[:n]
+    return Best(candidates[by_name][:n], ranks[:n], ordered[ranks[:n] - 1])

@@ -11,7 +11,7 @@ from multiplexwalk.checks import counted, preview, require_count, require_memory
 from multiplexwalk.errors import warn
 from multiplexwalk.numerics.parallel import run_tasks
 from multiplexwalk.walk.model import Walk, prepare
-from multiplexwalk.walk.ordering import best_first
+from multiplexwalk.walk.ordering import Best, best_first
 from multiplexwalk.walk.ranking import Ranking
 from multiplexwalk.walk.seeds import many_sets, one_set, restart_shares
 from multiplexwalk.walk.states import Network
@@ -121,20 +121,17 @@ def rwr_many(
     return pd.DataFrame(scores.T, walk.states.index, sets.names, copy=False)
 
 
-def _best_of_each(
-    shared: tuple[Walk, int], shares: sparse.csr_array
-) -> list[tuple[np.ndarray, ...]]:
-    """For each set, its best nodes, their ranks and their scores. Unreached nodes are left out."""
+def _best_of_each(shared: tuple[Walk, int], shares: sparse.csr_array) -> list[Best]:
+    """Seeds, and nodes that the walk does not reach, are left out."""
     walk, top = shared
     scores = walk.scores(shares)
     scores[shares.tocoo().coords] = 0
-    best = [best_first(row, walk.states.index, np.flatnonzero(row), top) for row in scores]
-    return [(nodes, ranks, row[nodes]) for (nodes, ranks), row in zip(best, scores, strict=True)]
+    return [best_first(row, walk.states.index, np.flatnonzero(row), top) for row in scores]
 
 
-def _long_table(walk: Walk, names: pd.Index, best: list[tuple[np.ndarray, ...]]) -> pd.DataFrame:
+def _long_table(walk: Walk, names: pd.Index, best: list[Best]) -> pd.DataFrame:
     nodes, ranks, scores = map(np.concatenate, zip(*best, strict=True))
     table = walk.states.index[nodes].to_frame(index=False).assign(score=scores)
-    table.insert(0, "set", names.to_flat_index().repeat([len(own[0]) for own in best]))
+    table.insert(0, "set", names.to_flat_index().repeat([len(own.nodes) for own in best]))
     table.insert(1, "rank", ranks)
     return table

@@ -14,7 +14,7 @@ from multiplexwalk.graphs.heterogeneous import Heterogeneous
 from multiplexwalk.numerics.parallel import run_tasks
 from multiplexwalk.numerics.sparse import divide
 from multiplexwalk.walk.model import Walk
-from multiplexwalk.walk.ordering import best_first
+from multiplexwalk.walk.ordering import Best, best_first
 from multiplexwalk.walk.paths import step_costs, strongest_paths
 from multiplexwalk.walk.seeds import locate_nodes
 from multiplexwalk.walk.states import Network
@@ -76,8 +76,8 @@ class Ranking(Displayed):
         The columns are rank, score and, with several layers, each layer's share. Tied nodes share
         a rank and go by name.
         """
-        nodes, ranks = self._best(n, kind)
-        table = pd.DataFrame({"rank": ranks, "score": self._scores[nodes]}, self._index[nodes])
+        nodes, ranks, scores = self._best(n, kind)
+        table = pd.DataFrame({"rank": ranks, "score": scores}, self._index[nodes])
         kinds = self._walk.states.kinds
         shown = [own for name, own in kinds.items() if kind in (None, name) and len(own.layers) > 1]
         shares = self.layer_shares.iloc[nodes] if shown else table
@@ -90,7 +90,7 @@ class Ranking(Displayed):
         `nodes` are the top 20 unless named. This takes one more walk for each seed.
         """
         states, seeds = self._walk.states, self._shares.indices
-        chosen = self._best(20, None)[0] if nodes is None else locate_nodes(states, nodes)
+        chosen = self._best(20, None).nodes if nodes is None else locate_nodes(states, nodes)
         walk = replace(self._walk, job_size=len(seeds))
         tasks = [seeds[batch] for batch in walk.batches(len(seeds))]
         parts = run_tasks(_visits_from_each, (walk, chosen), tasks, n_jobs=self._n_jobs)
@@ -115,8 +115,8 @@ class Ranking(Displayed):
         It is of the class that was walked, with the attributes score, rank and seed. `connect`
         adds the nodes on the likeliest path from a seed to each candidate.
         """
-        nodes, ranks = self._best(n, kind)
-        is_reached = self._scores[nodes] > 0
+        nodes, ranks, scores = self._best(n, kind)
+        is_reached = scores > 0
         nodes, ranks, seeds = nodes[is_reached], ranks[is_reached], self._shares.indices
         members = np.union1d(seeds, nodes)
         if connect:
@@ -136,7 +136,7 @@ class Ranking(Displayed):
         kinds = {name: own.with_attributes(attributes.xs(name)) for name, own in part.items()}
         return Heterogeneous(kinds, part.links)
 
-    def _best(self, n: int | None, kind: str | None) -> tuple[np.ndarray, np.ndarray]:
+    def _best(self, n: int | None, kind: str | None) -> Best:
         if n is not None:
             require_count("n", n)
         states = self._walk.states

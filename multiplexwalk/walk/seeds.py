@@ -62,7 +62,8 @@ def many_sets(states: States, sets: Any, skip_unknown: bool, kind: str | None = 
     if not len(sets):
         raise InputError("there are no seed sets.")
     columns: dict[Seed, int] = {}
-    names, indices, values, indptr = [], [], [], [0]
+    values: list[float] = []
+    names, indices, indptr = [], [], [0]
     for name, seeds in sets.items():
         with about(f"set {quoted(name)}"):
             weights = dict(_entries(states, seeds, kind))
@@ -72,6 +73,16 @@ def many_sets(states: States, sets: Any, skip_unknown: bool, kind: str | None = 
         indptr.append(len(values))
     matrix = sparse.csr_array((values, indices, indptr), (len(names), len(columns)), dtype=float)
     return _on_nodes(states, pd.Index(names), list(columns), matrix, skip_unknown)
+
+
+def one_or_many(states: States, given: Any, skip_unknown: bool, kind: str | None) -> SeedSets:
+    """`many_sets` if `given` holds collections of seeds, and otherwise `one_set`."""
+    if hasattr(given, "items"):
+        members = [value for name, value in given.items() if not _is_kind(states, name)]
+    else:
+        members = given = as_list(given)
+    is_many = any(pd.api.types.is_list_like(m) and not _is_pair(states, m) for m in members)
+    return (many_sets if is_many else one_set)(states, given, skip_unknown, kind)
 
 
 def restart_shares(
@@ -103,12 +114,11 @@ def _entries(states: States, seeds: Any, kind: str | None) -> Iterator[tuple[See
         require_unique(seeds.index, "weighted seeds")
         seeds = seeds.to_dict()
     if not isinstance(seeds, Mapping):
-        is_pair = isinstance(seeds, tuple) and _seed(states, seeds, None)[0] is not None
-        for name in [seeds] if is_pair else as_list(seeds):
+        for name in [seeds] if _is_pair(states, seeds) else as_list(seeds):
             yield _seed(states, name, kind), 1.0
         return
     for name, value in seeds.items():
-        if states.has_kinds and name in states.kinds:
+        if _is_kind(states, name):
             yield from _entries(states, value, name)
         elif isinstance(value, Real | np.bool_) and 0 <= float(value) < np.inf:
             yield _seed(states, name, kind), float(value)
@@ -125,9 +135,16 @@ def _entries(states: States, seeds: Any, kind: str | None) -> Iterator[tuple[See
 def _seed(states: States, name: Any, kind: str | None) -> Seed:
     if not pd.api.types.is_hashable(name):
         raise InputError(f"a seed must be an id; found {name!r}. For many sets, use mw.rwr_many.")
-    if states.has_kinds and isinstance(name, tuple) and len(name) == 2 and name[0] in states.kinds:
-        return name
-    return kind, name
+    return name if _is_pair(states, name) else (kind, name)
+
+
+def _is_kind(states: States, name: Any) -> bool:
+    return states.has_kinds and pd.api.types.is_hashable(name) and name in states.kinds
+
+
+def _is_pair(states: States, name: Any) -> bool:
+    """Whether `name` is a (kind, node)."""
+    return isinstance(name, tuple) and len(name) == 2 and _is_kind(states, name[0])
 
 
 def _table_weights(table: pd.DataFrame) -> sparse.csr_array:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.checks import require_count
+from multiplexwalk.checks import require_count, require_memory
 from multiplexwalk.graphs.names import name_order
 from multiplexwalk.numerics.parallel import run_tasks, spans
 from multiplexwalk.numerics.sparse import from_rows
@@ -53,7 +53,8 @@ def permutation_test(
     shares = restart_shares(states, weights, walk.kind_shares)
     nodes = np.arange(states.n_nodes) if candidates is None else locate_nodes(states, candidates)
     observed = walk.scores(shares)[0]
-    nodes, _ = best_first(observed, states.index, np.setdiff1d(nodes, shares.indices), None)
+    nodes = np.setdiff1d(nodes, shares.indices)
+    nodes, _, scores = best_first(observed, states.index, nodes, None)
 
     bins = _degree_bins(states, _degrees(network), bin_size, rng)
     draws = _draw(shares, bins, n_permutations, rng)
@@ -65,7 +66,7 @@ def permutation_test(
     n_draws = n_permutations - np.bincount(draws.indices, minlength=states.n_nodes)[nodes]
     pvalues = (hits + 1) / (n_draws + 1)
     columns = {
-        "score": observed[nodes],
+        "score": scores,
         "expected": totals / np.maximum(n_draws, 1),
         "pvalue": pvalues,
         "fdr": false_discovery_control(pvalues),
@@ -98,6 +99,8 @@ def _draw(
 ) -> sparse.csr_array:
     """Draws by nodes: the seeds' shares, shuffled within each bin."""
     given = shares.toarray()[0]
+    n_bytes = 16 * n_draws * (max(map(len, bins)) + 2 * shares.nnz)
+    require_memory(n_bytes, f"drawing {n_draws:,} seed sets", "Ask for fewer permutations.")
     nodes, values = [], []
     for members in bins:
         if len(own := given[members][given[members] > 0]):

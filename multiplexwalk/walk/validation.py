@@ -17,7 +17,7 @@ from multiplexwalk.numerics.parallel import run_tasks
 from multiplexwalk.numerics.sparse import entry_rows, keep_entries
 from multiplexwalk.walk.model import Walk, prepare, weights_by_kind
 from multiplexwalk.walk.ordering import TIE
-from multiplexwalk.walk.seeds import SeedSets, many_sets, one_set, restart_shares
+from multiplexwalk.walk.seeds import SeedSets, one_or_many, restart_shares
 from multiplexwalk.walk.states import Kind, Network, States
 from multiplexwalk.walk.transition import make_walker, one_way_links
 
@@ -129,7 +129,7 @@ def cross_validate(
     kind = next(iter(states.kinds)) if kind is None else kind
     require_choice("kind", kind, states.kinds)
     tested = states.kinds[kind]
-    sets = _gene_sets(states, gene_sets, skip_unknown, kind)
+    sets = one_or_many(states, gene_sets, skip_unknown, kind if states.has_kinds else None)
     has_links = any(kind in pair for pair in links)
     if has_links:
         sets = _with_diseases(states, sets, tested)
@@ -148,22 +148,6 @@ def cross_validate(
     ranks = pd.DataFrame([row for part in parts for row in part], columns=columns)
     names = {"set": sets.names.to_flat_index()[ranks["set"]], "node": tested.ids[ranks["node"]]}
     return CrossValidation(ranks.assign(**names))
-
-
-def _gene_sets(states: States, given: Any, skip_unknown: bool, kind: str) -> SeedSets:
-    values = [value for _, value in given.items()] if hasattr(given, "items") else list(given)
-    is_by_kind = (
-        isinstance(given, Mapping) and states.has_kinds and given.keys() <= states.kinds.keys()
-    )
-    is_many = not is_by_kind and any(
-        pd.api.types.is_list_like(value) and not _is_pair(states, value) for value in values
-    )
-    read = many_sets if is_many else one_set
-    return read(states, given, skip_unknown, kind if states.has_kinds else None)
-
-
-def _is_pair(states: States, value: Any) -> bool:
-    return states.has_kinds and isinstance(value, tuple) and value[:1] in zip(states.kinds)
 
 
 def _with_diseases(states: States, sets: SeedSets, tested: Kind) -> SeedSets:
@@ -198,9 +182,8 @@ def _trials(sets: SeedSets, tested: Kind, folds: int | None, seed: int) -> list[
         members = members[name_order(tested.ids[members - tested.nodes.start])]
         if folds is not None:
             members = np.random.default_rng(seed).permutation(members)
-        for fold, held_out in enumerate(
-            np.array_split(members, min(folds or np.inf, len(members)))
-        ):
+        n_folds = min(folds or len(members), len(members))
+        for fold, held_out in enumerate(np.array_split(members, n_folds)):
             is_kept = ~np.isin(seeds, held_out)
             trials.append(_Trial(number, fold + 1, held_out, seeds[is_kept], weights[is_kept]))
     rule = "A set needs two known seeds, and other nodes to rank them against."
@@ -213,9 +196,8 @@ def _trials(sets: SeedSets, tested: Kind, folds: int | None, seed: int) -> list[
 
 def _stack(trials: list[_Trial], n_nodes: int) -> sparse.csr_array:
     indptr = np.cumsum([0, *(len(trial.seeds) for trial in trials)])
-    weights, seeds = (
-        np.concatenate(p) for p in zip(*((t.weights, t.seeds) for t in trials), strict=True)
-    )
+    seeds = np.concatenate([trial.seeds for trial in trials])
+    weights = np.concatenate([trial.weights for trial in trials])
     return sparse.csr_array((weights, seeds, indptr), shape=(len(trials), n_nodes))
 
 
@@ -238,13 +220,11 @@ def _without_tested_links(
     diseases = trial.seeds[(trial.seeds < tested.start) | (trial.seeds >= tested.stop)]
     for (source, target), weights in study.links.items():
         matrix = sparse.csr_array(weights)
-        ends = (
-            entry_rows(matrix) + kinds[source].nodes.start,
-            matrix.indices + kinds[target].nodes.start,
-        )
-        is_hidden = np.isin(ends, trial.held_out).any(axis=0)
+        starts = entry_rows(matrix) + kinds[source].nodes.start
+        ends = matrix.indices + kinds[target].nodes.start
+        is_hidden = np.isin(starts, trial.held_out) | np.isin(ends, trial.held_out)
         if len(diseases):
-            is_hidden &= np.isin(ends, diseases).any(axis=0)
+            is_hidden &= np.isin(starts, diseases) | np.isin(ends, diseases)
         yield (source, target), keep_entries(matrix, ~is_hidden)
 
 

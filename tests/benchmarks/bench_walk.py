@@ -116,16 +116,34 @@ def cross_validation(size, folder):
     return Contest(lambda: mw.cross_validate(network, sets), peer, 200 / PEER_SETS)
 
 
-@benchmark("cross_validate, hidden links", peer=f"{PAGERANK} loop", sizes={"17,000 genes": 17_000})
+@benchmark(
+    "cross_validate, 48 hidden links",
+    peer=f"{PAGERANK}, on a matrix rebuilt for each link",
+    sizes={SMALL: 1_700, "17,000 genes": 17_000},
+)
 def hidden_links(size, folder):
+    from sknetwork.linalg import normalize
+
     study = mw.datasets.simulated_genes(size)
     sets = dict(list(study.gene_sets.items())[:8])
-    peer = pagerank_loop(study.genes, list(sets.values())[:PEER_SETS])
+    within = [
+        normalize(supra_matrix(study.genes)),
+        normalize(study.network["disease"].aggregate().adjacency),
+    ]
+    links = study.network.links["gene", "disease"].matrix
+
+    def trial(entry):
+        kept = sparse.csr_matrix(links, copy=True)
+        kept.data[entry] = 0
+        across = sparse.vstack([kept] * len(study.genes), format="csr")
+        blocks = [[within[0], normalize(across)], [normalize(across.T.tocsr()), within[1]]]
+        matrix = sparse.bmat(blocks, format="csr")
+        return pagerank(matrix, 1.0 * (np.arange(matrix.shape[0]) < 5))
+
     return Contest(
         lambda: mw.cross_validate(study.network, sets),
-        peer,
+        lambda: [trial(entry) for entry in range(PEER_SETS)],
         48 / PEER_SETS,
-        lambda _: "the peer walks the genes alone",
     )
 
 

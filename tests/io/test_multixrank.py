@@ -8,7 +8,7 @@ FILES = {
     "ppi.tsv": "A\tB\t4\nB\tC\t2\nC\tD\t9\nL\tL\t1\n",
     "signal.tsv": "A\tC\t3\nC\tB\t5\n",
     "diseases.tsv": "1\t2\t7\n2\t3\t1\n",
-    "links.tsv": "A\t1\t2\nA\t3\t1\nD\t2\t1\n",
+    "links.tsv": "A\t1\t8\nA\t3\t4\nD\t2\t4\n",
     "seeds.txt": "A\nB\n2\n",
 }
 MINIMAL = """

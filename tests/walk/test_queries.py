@@ -16,6 +16,7 @@ import multiplexwalk as mw
 from multiplexwalk.numerics import solver
 from multiplexwalk.walk import model
 from multiplexwalk.walk.aggregation import AGGREGATES
+from multiplexwalk.walk.overlap import Neighborhoods
 from tests.walk import oracle
 
 edges = mw.Layer.from_edges
@@ -177,7 +178,9 @@ class TestFaultsOfOtherPrograms:
             mw.Heterogeneous(kinds, {("gene", "disease"): links})
 
 
-def test_default_ranking_follows_its_formula(genes):
+def test_default_ranking_follows_its_formula(genes, monkeypatch):
+    monkeypatch.setattr("multiplexwalk.walk.overlap._LEAST_TRUST", 1)
+    genes = mw.Multiplex(dict(genes))
     seeds = {"G003": 0.25, "G011": 0.75}
     ranking = mw.rwr(genes, seeds)
     layers = [genes.block(name, name).toarray() for name in genes]
@@ -194,6 +197,17 @@ def test_default_ranking_follows_its_formula(genes):
         (copies + copies.mean(axis=1)[:, None] / 1000) ** (counts / counts.sum()), axis=1
     )
     assert_allclose(ranking.scores, walk * (1 + 10 * overlap) ** 4, rtol=1e-9)
+
+
+def test_a_layer_of_random_edges_counts_for_little():
+    rng = np.random.default_rng(0)
+    cliques = edges([(i, j) for i in range(2000) for j in range(i - i % 5, i)])
+    noise = edges(pd.DataFrame(rng.integers(2000, size=(8000, 2))))
+    weights = Neighborhoods(mw.Multiplex({"cliques": cliques, "noise": noise})).layer_weights
+    assert weights[0] > 0.8
+    shuffled = cliques.subgraph(rng.permutation(2000))
+    same = Neighborhoods(mw.Multiplex({"cliques": shuffled, "noise": noise})).layer_weights
+    assert list(same) == list(weights)
 
 
 def test_default_ranking_keeps_a_node_that_one_layer_cannot_reach():

@@ -26,7 +26,15 @@ def test_ties_go_by_name_whatever_the_order_of_rows(order, monkeypatch):
     clique = edges([(a, b) for a in "abcds" for b in "abcds" if a < b], nodes=order)
     ranking = mw.rwr(clique, "s")
     assert list(ranking.top()["rank"].items()) == [*((node, 1) for node in "abcd"), ("z", 5)]
+    assert ranking.top(4)["score"].nunique() == 1
     assert list(ranking.top(2).index) == ["a", "b"]
+
+
+def test_a_network_of_seeds_alone_has_no_candidates():
+    ranking = mw.rwr(edges([("a", "b")]), ["a", "b"])
+    assert ranking.top().empty
+    assert ranking.seed_shares().empty
+    assert set(ranking.subnetwork(connect=True).nodes) == {"a", "b"}
 
 
 def test_top_of_one_kind(study):
