@@ -162,7 +162,8 @@ def _read_cohort(files: dict[str, Path], options: dict[str, Any]) -> Any:
     if options["example"]:
         return mw.datasets.load_acc()
     reading = {name: options[name] for name in _READING}
-    return mw.read_cohort(files, **reading | {"samples_in": _sides(options["samples_in"], files)})
+    reading["samples_in"] = _sides(options["samples_in"], files)
+    return mw.read_cohort(files, **reading)
 
 
 def _sides(arguments: tuple[str, ...], files: dict[str, Path]) -> str | dict[str, str] | None:

@@ -31,21 +31,23 @@ def clinical(values: pd.Series, labels: Any, *, ax: Axes | None = None) -> Axes:
     subtypes = named_labels(labels)
     if isinstance(values, pd.DataFrame):
         raise InputError("plot one clinical column at a time; found a table. Pick a column.")
-    column = classify(matched(pd.Series(values), subtypes.index, "clinical column"))
-    if column.kind == "other" or column.values.empty:
-        raise InputError(f"cannot plot {quoted(column.values.name)}: {column.note or 'no values'}.")
-    groups, names = in_order(subtypes.loc[column.values.index])
+    values = matched(pd.Series(values), subtypes.index, "clinical column")
+    column = classify(values)
+    if column.kind == "other" or not column.is_known.any():
+        raise InputError(f"cannot plot {quoted(values.name)}: {column.note or 'no values'}.")
+    codes = column.codes[column.is_known]
+    groups, names = in_order(subtypes[column.is_known])
     ax = axes(ax, (4.5, 3.2))
     if column.kind == "number":
-        _boxes(ax, column.values, groups, names)
+        _boxes(ax, pd.Series(column.levels[codes]), groups, names)
     else:
-        _bars(ax, column.values, groups)
+        _bars(ax, cross_counts(groups, codes), column.levels)
     sizes = np.bincount(groups)
     ticks = [f"{literal(name, 12)}\n({size:,})" for name, size in zip(names, sizes, strict=True)]
     ax.set_xticks(range(len(names)), ticks, fontsize="small")
     ax.set(xlabel="Subtype (samples)", xlim=(-0.6, len(names) - 0.4))
-    if column.values.name is not None:
-        ax.set_title(literal(column.values.name, 40), fontsize="medium", loc="left")
+    if values.name is not None:
+        ax.set_title(literal(values.name, 40), fontsize="medium", loc="left")
     open_frame(ax)
     return ax
 
@@ -70,9 +72,8 @@ def _boxes(ax: Axes, values: pd.Series, groups: np.ndarray, names: pd.Index) -> 
     ax.set_ylabel(unit)
 
 
-def _bars(ax: Axes, values: pd.Series, groups: np.ndarray) -> None:
-    codes, levels = in_order(values)
-    counts, names = cross_counts(groups, codes), [fill(literal(level, 56), 24) for level in levels]
+def _bars(ax: Axes, counts: np.ndarray, levels: np.ndarray) -> None:
+    names = [fill(literal(level, 56), 24) for level in levels]
     # One ramp, so that no category takes the colour of a subtype and stages run light to dark.
     shades = list(colormaps["magma_r"](np.linspace(0.08, 0.88, min(len(names), _MAX_LEVELS))))
     if len(names) > _MAX_LEVELS:

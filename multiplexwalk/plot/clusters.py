@@ -44,7 +44,12 @@ def pca(fused: Layer, labels: Any, *, ax: Axes | None = None) -> Axes:
 
     ax = axes(ax, (5.5, 4))
     size = float(np.clip(85 / np.sqrt(len(shown)), 2.5, 6.5))
-    style = {"markersize": size, "markeredgecolor": "white", "markeredgewidth": size / 15, "ls": ""}
+    style: dict[str, Any] = {
+        "markersize": size,
+        "markeredgecolor": "white",
+        "markeredgewidth": size / 15,
+        "ls": "",
+    }
     colors, handles = category_colors(names), []
     for code, name in enumerate(names):
         x, y = points[shown[codes[shown] == code]].T
@@ -91,7 +96,9 @@ def cluster_number(vote: "Vote", *, chosen: int | None = None, ax: Axes | None =
     # The line shares the bars' axes and has its own scale, so that one axes holds the figure.
     scale = 7 / (vote.eigengaps.max() or 1)
     (line,) = ax.plot(vote.eigengaps * scale, "o-", color=_ACCENT, markersize=4, clip_on=False)
-    right = ax.secondary_yaxis("right", functions=(lambda y: y / scale, lambda y: y * scale))
+    right = ax.secondary_yaxis(
+        "right", functions=(lambda y: np.divide(y, scale), lambda y: np.multiply(y, scale))
+    )
     right.set_ylabel("Eigengap score", color=_ACCENT)
     right.tick_params(colors=_ACCENT)
     handles = [bars[ks.get_loc(vote.top_two[0])], line]
@@ -99,7 +106,7 @@ def cluster_number(vote: "Vote", *, chosen: int | None = None, ax: Axes | None =
     if chosen is not None and chosen in ks:
         handles.append(ax.axvline(chosen, color="black", linestyle=":", linewidth=1))
         names.append("Used")
-    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3}
+    place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3}
     ax.legend(handles, names, frameon=False, fontsize="small", **place)
     ax.spines[["top"]].set_visible(False)
     return ax

@@ -87,7 +87,11 @@ def markers(
     subtype_strip(ax, ordered, 1.3 / max(len(top), 8))
     ax.vlines(np.flatnonzero(np.diff(in_order(ordered)[0])) + 1, 0, len(top), "black", lw=0.8)
     # Plain text is several times as quick to lay out as ticks.
-    place = {"transform": ax.get_yaxis_transform(), "ha": "right", "va": "center_baseline"}
+    place: dict[str, Any] = {
+        "transform": ax.get_yaxis_transform(),
+        "ha": "right",
+        "va": "center_baseline",
+    }
     for row, (layer, feature) in enumerate(zip(top["layer"], top["feature"], strict=True)):
         name = literal(feature, 26) + (f" ({literal(layer, 14)})" if len(tables) > 1 else "")
         ax.text(-0.01, row + 0.5, name, fontsize="small", **place)

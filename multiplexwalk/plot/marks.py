@@ -62,7 +62,11 @@ def subtype_strip(ax: Axes, ordered: pd.Series, thickness: float) -> None:
         )
         shown = literal(name, 14)
         if size / len(ordered) > 0.03 * len(shown):
-            where = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "center_baseline"}
+            where: dict[str, Any] = {
+                "transform": ax.get_xaxis_transform(),
+                "ha": "center",
+                "va": "center_baseline",
+            }
             middle = (start + size / 2, 1.01 + thickness / 2)
             ax.text(*middle, shown, color=ink_on(colors[name]), fontsize="small", **where)
         start += size

@@ -52,7 +52,7 @@ def kaplan_meier(
         ax.set_title(f"Log-rank {test.pvalue_text}", loc="right", fontsize="medium")
 
     end = fit.curves["time"].max() or 1
-    ticks = MaxNLocator(7, steps=[1, 2, 2.5, 5, 10]).tick_values(0, end)
+    ticks = np.array(MaxNLocator(7, steps=[1, 2, 2.5, 5, 10]).tick_values(0, end))
     ticks = ticks[ticks <= end]
     ax.set(xticks=ticks, xlim=(-0.04 * end, 1.02 * end), ylim=(-0.02, 1.03))
     ax.set(xlabel=literal(time_label), ylabel="Survival probability")

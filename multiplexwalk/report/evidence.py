@@ -1,8 +1,14 @@
 """The analyses of a study, each tried in turn."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from multiplexwalk.errors import InputError
+from multiplexwalk.fusion.methods import run
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.report.inputs import Questions
 from multiplexwalk.report.journal import Journal
 from multiplexwalk.report.outcomes import study_outcomes
@@ -36,7 +42,7 @@ def gather_evidence(
         found["vote"] = vote_clusters(study.fused, candidates=range(2, largest + 1), n_jobs=n_jobs)
     with journal.attempt("Stability under resampling"):
         found["stability"] = stability(cohort.tables, labels, n_jobs=n_jobs, **fusion)
-    found |= _layer_evidence(study, journal, n_jobs)
+    found |= _layer_evidence(study, fusion, journal, n_jobs)
     if cohort.survival is not None:
         found["survival"] = study_outcomes(
             cohort.survival,
@@ -63,7 +69,9 @@ def gather_evidence(
     return found
 
 
-def _layer_evidence(study: "Study", journal: Journal, n_jobs: int | None) -> dict[str, Any]:
+def _layer_evidence(
+    study: "Study", fusion: dict[str, Any], journal: Journal, n_jobs: int | None
+) -> dict[str, Any]:
     multiplex = study.multiplex
     found: dict[str, Any] = {}
     with journal.attempt("Layer support"):
@@ -79,5 +87,18 @@ def _layer_evidence(study: "Study", journal: Journal, n_jobs: int | None) -> dic
                 f"it repeats the fusion for each layer, which a study does for up to "
                 f"{_MAX_REFIT_SAMPLES:,} samples. Call leave_one_layer_out for more."
             )
-        found["left_out"] = leave_one_layer_out(multiplex, study.labels, n_jobs=n_jobs)
+        options = {name: value for name, value in fusion.items() if value is not None}
+        if fusion["method"] == "walk":  # it alone takes the layers as they are
+            options = {
+                name: options[name] for name in ("layer_weights", "restart") if name in options
+            }
+        else:
+            options["fusion"] = partial(_fuse_tables, study.cohort.tables)
+        found["left_out"] = leave_one_layer_out(multiplex, study.labels, n_jobs=n_jobs, **options)
     return found
+
+
+def _fuse_tables(tables: dict[str, pd.DataFrame], layers: Multiplex, **options: Any) -> Layer:
+    return run(
+        {name: tables[name].loc[layer.nodes] for name, layer in layers.items()}, **options
+    ).fused

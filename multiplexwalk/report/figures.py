@@ -28,7 +28,7 @@ _ARM_COLORS = (
     "#00441B",
     "#AAAAAA",
 )
-_STYLE: dict[str, Any] = {
+_STYLE: dict[Any, Any] = {
     "font.size": 10,
     "svg.fonttype": "none",  # text stays text: small, searchable, and editable for a paper
     "svg.hashsalt": "multiplexwalk",  # the same study gives the same bytes
@@ -93,8 +93,9 @@ def _pca(study: "Study") -> "Figure":
 
 
 def _cluster_number(study: "Study") -> "Figure | None":
-    chosen = study.subtypes.n_clusters
-    return study.vote and _single((6, 3.3), plot.cluster_number, study.vote, chosen=chosen)
+    if study.vote is None:
+        return None
+    return _single((6, 3.3), plot.cluster_number, study.vote, chosen=study.subtypes.n_clusters)
 
 
 def _layer_support(study: "Study") -> "Figure | None":
@@ -115,7 +116,7 @@ def _kaplan_meier(study: "Study") -> "Figure | None":
 
 def _treatment(study: "Study") -> "Figure | None":
     table, clinical = study.cohort.survival, study.cohort.clinical
-    effects = study.survival and study.survival.treatment
+    effects = study.survival.treatment if study.survival else None
     if table is None or clinical is None or effects is None:
         return None
     tested = effects.dropna(subset="pvalue").head(_MAX_SUBTYPE_PANELS)
@@ -127,7 +128,7 @@ def _treatment(study: "Study") -> "Figure | None":
     figure, axes = _panels(len(tested), (5, 3.4 + len(names) / 6), per_row=2)
     for ax, (subtype, fdr) in zip(axes, tested["fdr"].items(), strict=True):
         members = arms[arms.index.isin(study.labels.index[study.labels == subtype])]
-        options = {"test": False, "colors": colors, "group_label": None}
+        options: dict[str, Any] = {"test": False, "colors": colors, "group_label": None}
         plot.kaplan_meier(table["time"], table["event"], members, ax=ax, **options)
         ax.set_title(f"Subtype {subtype}: FDR {fdr:.2g}", loc="left", fontsize="medium")
     return figure

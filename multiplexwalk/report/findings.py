@@ -47,7 +47,9 @@ def _survival(study: "Study") -> str | None:
 
 
 def _known(study: "Study") -> str | None:
-    return study.known and f"Agreement with the known subtypes: {study.known._headline()}."
+    if (known := study.known) is None:
+        return None
+    return f"Agreement with the known subtypes: NMI {known.nmi:.2f}, ARI {known.ari:.2f}."
 
 
 def _clinical(study: "Study") -> str | None:

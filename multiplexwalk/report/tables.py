@@ -1,5 +1,6 @@
 """A study's results as named tables. A table's index is written only if it has a name."""
 
+from collections.abc import Callable
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -75,8 +76,9 @@ def _layer_table(study: "Study") -> pd.DataFrame:
 
 
 def _vote_table(study: "Study") -> pd.DataFrame | None:
-    vote = study.vote
-    return vote and pd.concat([vote.votes, vote.eigengaps, vote.indices], axis=1).rename_axis("k")
+    if (vote := study.vote) is None:
+        return None
+    return pd.concat([vote.votes, vote.eigengaps, vote.indices], axis=1).rename_axis("k")
 
 
 def _logrank_table(study: "Study") -> pd.DataFrame | None:
@@ -87,7 +89,7 @@ def _logrank_table(study: "Study") -> pd.DataFrame | None:
     return pd.DataFrame([{name: getattr(test, name) for name in names}])
 
 
-_BUILDERS = {
+_BUILDERS: dict[str, Callable[["Study"], pd.DataFrame | None]] = {
     "layers_read": _layer_table,
     "preprocessing": attrgetter("multiplex.record"),
     "subtype_summary": subtype_table,

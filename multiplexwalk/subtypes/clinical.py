@@ -21,11 +21,19 @@ _TABLE_BATCHES = (1_000, 3_000, 16_000)
 
 
 class Column(NamedTuple):
-    """A clinical column's known values. `kind` is "number", "ordered", "category" or "other"."""
+    """A clinical column, as `codes` into its sorted `levels`, with -1 for a gap.
+
+    `kind` is "number", "ordered", "category" or "other".
+    """
 
     kind: str
-    values: pd.Series
+    codes: np.ndarray
+    levels: Any
     note: str = ""
+
+    @property
+    def is_known(self) -> np.ndarray:
+        return self.codes >= 0
 
 
 def associate(clinical: pd.DataFrame | pd.Series, labels: Any, *, seed: int = 0) -> pd.DataFrame:
@@ -46,10 +54,10 @@ def associate(clinical: pd.DataFrame | pd.Series, labels: Any, *, seed: int = 0)
     require_unique(table.columns, "the names of the clinical columns")
     groups = in_order(subtypes)[0]
     rows = []
-    for _, values in table.reset_index(drop=True).items():
+    for _, values in table.items():
         column = classify(values)
-        row = {"kind": column.kind, "samples": len(column.values), "note": column.note}
-        rows.append(row | _test(column, groups[column.values.index], seed))
+        row = {"kind": column.kind, "samples": column.is_known.sum(), "note": column.note}
+        rows.append(row | _test(column, groups, seed))
     names = [
         "kind",
         "test",
@@ -69,44 +77,50 @@ def associate(clinical: pd.DataFrame | pd.Series, labels: Any, *, seed: int = 0)
 
 def classify(values: pd.Series) -> Column:
     """Decide what a column holds. A few distinct whole numbers are codes, and so categories."""
-    values = values.dropna()
+    codes, levels = pd.factorize(values.infer_objects().values)
     if isinstance(values.dtype, pd.CategoricalDtype):
-        return Column("ordered" if values.dtype.ordered else "category", values)
-    values = values.infer_objects()
-    if values.dtype.kind in "Mm":
-        return Column("number", values)
-    if values.dtype.kind not in "iufb":
-        values = values.astype(str).str.strip()
-        values = values[values != ""]
-    if values.dtype.kind != "b":
-        numbers = pd.to_numeric(values, errors="coerce").astype(float)
-        readable = np.isfinite(numbers)
-        if readable.all() and _are_codes(numbers):
-            return Column("category", numbers.astype(int))
-        if readable.mean() >= 0.8 and not _are_codes(numbers[readable]):
-            others = values[~readable]
-            note = f"left out {len(others):,} that are not numbers: {preview(others.unique(), 3)}"
-            return Column("number", numbers[readable], note if len(others) else "")
-    n_levels = values.nunique()
-    if n_levels > min(_MAX_CATEGORIES, max(2, len(values) / 2)):
-        return Column("other", values, f"{n_levels:,} different values: ids or free text")
-    return Column("category", values)
+        codes, levels = _recoded(codes, levels)
+        return Column("ordered" if values.dtype.ordered else "category", codes, np.asarray(levels))
+    if levels.dtype.kind in "Mm":
+        return Column("number", *_recoded(codes, levels))
+    if levels.dtype.kind == "b":
+        return Column("category", *_recoded(codes, np.asarray(levels, bool)))
+    if levels.dtype.kind not in "iuf":
+        codes, levels = _recoded(codes, np.array([str(x).strip() or None for x in levels], object))
+    numbers = np.asarray(pd.to_numeric(levels, errors="coerce"), float)
+    is_number, sizes = np.isfinite(numbers), np.bincount(codes[codes >= 0], minlength=len(levels))
+    n_numbers, n_known = sizes[is_number].sum(), sizes.sum()
+    if _are_codes(numbers[is_number], n_numbers):
+        if is_number.all():
+            return Column("category", *_recoded(codes, numbers.astype(int)))
+    elif n_numbers >= 0.8 * n_known:
+        others = preview(levels[~is_number], 3)
+        note = f"left out {n_known - n_numbers:,} that are not numbers: {others}" if others else ""
+        return Column("number", *_recoded(codes, np.where(is_number, numbers, np.nan)), note)
+    if len(levels) > min(_MAX_CATEGORIES, max(2, n_known / 2)):
+        return Column("other", codes, levels, f"{len(levels):,} different values: ids or free text")
+    return Column("category", codes, levels)
 
 
-def _are_codes(numbers: pd.Series) -> bool:
-    levels = numbers.unique()
-    few = len(levels) <= min(_MAX_CODES, max(2, len(numbers) / 4))
+def _recoded(codes: np.ndarray, levels: Any) -> tuple[np.ndarray, Any]:
+    """Sort the levels, join equal ones, and turn missing ones into gaps."""
+    renumbered, distinct = pd.factorize(levels, sort=True)
+    return np.append(renumbered, -1)[codes], distinct
+
+
+def _are_codes(levels: np.ndarray, n_values: int) -> bool:
+    few = len(levels) <= min(_MAX_CODES, max(2, n_values / 4))
     return few and bool(np.all((levels % 1 == 0) & (abs(levels) < 2**53)))
 
 
 def _test(column: Column, groups: np.ndarray, seed: int) -> dict[str, Any]:
     if column.kind == "other":
         return {"test": "none"}
-    codes, levels = pd.factorize(column.values, sort=True)
-    if len(levels) < 2:
-        return {"test": "none", "note": "one value only" if len(levels) else "no values"}
-    present, groups = np.unique(groups, return_inverse=True)
-    if len(present) < 2:
+    if len(column.levels) < 2:
+        return {"test": "none", "note": "one value only" if len(column.levels) else "no values"}
+    codes, groups = column.codes[column.is_known], groups[column.is_known]
+    groups = np.cumsum(np.bincount(groups) > 0)[groups] - 1
+    if not groups.any():
         return {"test": "none", "note": "known in one subtype only"}
     if column.kind == "category":
         return _independence(cross_counts(groups, codes), seed)
@@ -153,7 +167,7 @@ def _shuffled_pvalue(counts: np.ndarray, statistic: float, seed: int) -> tuple[f
     weights, hits, draws = 1 / tables.mean().ravel(), 0, 0
     for size in _TABLE_BATCHES:
         shuffled = tables.rvs(size).reshape(size, -1) ** 2 @ weights - counts.sum()
-        hits, draws = hits + np.count_nonzero(shuffled >= statistic - 1e-7), draws + size
+        hits, draws = hits + int(np.sum(shuffled >= statistic - 1e-7)), draws + size
         if hits >= _ENOUGH_HITS:
             break
     return (hits + 1) / (draws + 1), draws

@@ -19,9 +19,9 @@ class _Universe:
     def __init__(
         self, background: Iterable[Any], gene_sets: Mapping[str, Iterable[Any]], min_size: int
     ) -> None:
-        names = list(background)
-        self._shown = {_key(name): str(name) for name in reversed(names)}
-        self.genes = pd.Index(sorted(self._shown), dtype=object)
+        keys = _keys(names := list(background))
+        is_first = ~keys.duplicated()
+        self.genes, self._spellings = keys[is_first], np.fromiter(names, object)[is_first]
         members = [list(genes) for genes in gene_sets.values()]
         codes, distinct = pd.factorize(np.fromiter(chain.from_iterable(members), object))
         columns = np.append(self.locate(distinct), -1)[codes]
@@ -37,7 +37,7 @@ class _Universe:
 
     def locate(self, genes: Iterable[Any]) -> np.ndarray:
         """Each gene's position, or -1 if it was not measured."""
-        return self.genes.get_indexer(pd.Index([_key(gene) for gene in genes], dtype=object))
+        return self.genes.get_indexer(_keys(genes))
 
     def test(self, genes: Iterable[Any]) -> pd.DataFrame:
         """Test every set for holding more of `genes` than chance would put in it."""
@@ -50,7 +50,7 @@ class _Universe:
         # Thousands of sets share a few hundred pairs of size and overlap.
         _, first, same = np.unique(sizes + 1j * overlaps, return_index=True, return_inverse=True)
         pvalues = hypergeom.sf(overlaps[first] - 1, len(self.genes), sizes[first], len(chosen))
-        shown = np.array([self._shown[key] for key in self.genes[chosen]], dtype=object)
+        shown = self._spellings[chosen].astype(str)
         found = shown[hits.indices].tolist()
         return pd.DataFrame(
             {
@@ -117,7 +117,7 @@ def _enrich_ranking(
         raise InputError(
             f"markers must be the result of rank_features; it lacks {preview(lacking)}."
         )
-    tables = {}
+    tables: dict[tuple[Any, ...], pd.DataFrame] = {}
     for layer, features in ranking.groupby("layer", sort=False, observed=True):
         universe = _Universe(features["feature"], gene_sets, min_size)
         if not universe.sets.empty:
@@ -150,7 +150,8 @@ def _no_match(
     )
 
 
-def _key(gene: Any) -> str:
-    """A gene's name without case or TCGA's suffix. TCGA writes `?|1234` for a nameless gene."""
-    text = str(gene).strip().upper()
-    return text if text.startswith("?") else text.partition("|")[0]
+def _keys(genes: Iterable[Any]) -> pd.Index:
+    """Genes' names without case or TCGA's suffix. TCGA writes `?|1234` for a nameless gene."""
+    texts = [str(gene).strip().upper() for gene in genes]
+    keys = [text.partition("|")[0] if "|" in text and text[0] != "?" else text for text in texts]
+    return pd.Index(keys, dtype=object)

@@ -15,14 +15,16 @@ def named_labels(labels: Any, what: str = "subtypes") -> pd.Series:
         raise InputError(
             f"the {what} must be one column; found a table of {preview(labels.columns)}. Pick one."
         )
-    series = pd.Series(labels)
+    series = labels if isinstance(labels, pd.Series) else pd.Series(labels)
     require_unique(series.index, f"the sample ids of the {what}")
-    return series.dropna()
+    return series.dropna() if series.hasnans else series
 
 
 def matched(values: Any, samples: pd.Index, what: str) -> Any:
     """Put a Series or DataFrame in the order of `samples`, with gaps for those that it lacks."""
     require_unique(values.index, f"the sample ids of the {what}")
+    if len(samples) and samples.equals(values.index):
+        return values
     if not samples.isin(values.index).any():
         raise InputError(
             f"the {what} and the subtypes have no sample ids in common: the {what} has "
@@ -32,7 +34,7 @@ def matched(values: Any, samples: pd.Index, what: str) -> Any:
     return values.reindex(samples)
 
 
-def in_order(values: pd.Series) -> tuple[Any, pd.Index]:
+def in_order(values: Any) -> tuple[Any, pd.Index]:
     """Code the values 0, 1, ... by their sorted order, with -1 for a gap, and list them."""
     codes, levels = pd.factorize(values, sort=True)
     return codes, pd.Index(levels.tolist(), tupleize_cols=False)

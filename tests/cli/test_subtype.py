@@ -59,7 +59,7 @@ def test_every_question_reaches_its_table_and_the_record(labels, tmp_path):
         "--gene-sets sets.gmt --layer-weight rna=2 --samples-in rna=columns --jobs 1 --no-report"
     )
     assert result.exit_code == 0
-    assert "ARI 1.000 on 48 samples" in result.stdout
+    assert "NMI 1.00, ARI 1.00" in result.stdout
     record = json.loads((tmp_path / "out/run.json").read_text())
     tables = {"treatment_effects", "known_subtypes", "enrichment", "clinical_association"}
     assert {f"tables/{name}.tsv" for name in tables} <= set(record["outputs"])

@@ -63,6 +63,13 @@ def test_numbers_written_as_text_stay_numbers(clinical):
     assert (row["samples"], row["note"]) == (119, "left out 1 that are not numbers: '>89'")
 
 
+@pytest.mark.parametrize("dtype", [object, "string", "category", "Int64", "Float64", float])
+def test_storage_type_does_not_change_the_result(clinical, dtype):
+    codes = clinical["batch"].astype("Int64").mask(clinical.index == "p3")
+    wanted = stats.chi2_contingency(pd.crosstab(LABELS, codes)).pvalue
+    assert mw.associate(codes.astype(dtype), LABELS).loc["batch", "pvalue"] == pytest.approx(wanted)
+
+
 def test_thin_tables_get_exact_tests():
     rare = pd.Series(["yes"] * 3 + ["no"] * 117, SAMPLES, name="rare")
     row = mw.associate(rare, LABELS).loc["rare"]

@@ -105,6 +105,11 @@ def test_patients_without_follow_up_are_left_out_and_counted(columns):
     assert "3 without follow-up" in repr(result)
 
 
+def test_gaps_in_nullable_columns_are_missing_follow_up():
+    time, event = pd.array([1, None, 3, 4], "Int64"), pd.array([True, True, None, False])
+    assert survival.logrank(time, event, list("aabb")).n_missing == 2
+
+
 def test_durations_and_nullable_columns_are_read(columns, expected):
     time, event, groups = columns
     result = survival.logrank(

@@ -39,8 +39,8 @@ def follow_up(time: Any, event: Any, groups: Any) -> FollowUp:
         groups = getattr(groups, "labels", groups)
     time, event, groups = as_series(time=time, event=event, groups=groups)
     labels = named_labels(groups)
-    times = matched(_times(time), labels.index, "survival table").to_numpy()
-    events = matched(_events(event), labels.index, "survival table").to_numpy()
+    times = _times(matched(time, labels.index, "survival table"))
+    events = _events(matched(event, labels.index, "survival table"))
     known = np.flatnonzero(~np.isnan(times) & ~np.isnan(events))
     if not events[known].any():
         raise InputError(
@@ -48,7 +48,7 @@ def follow_up(time: Any, event: Any, groups: Any) -> FollowUp:
             "survival cannot be compared. Check that the event column has 1 for an event."
         )
     order = known[np.lexsort((-events[known], times[known]))]
-    codes, names = in_order(labels.iloc[order])
+    codes, names = in_order(labels.values[order])
     n_missing = len(labels) - len(known)
     return FollowUp(labels.index[order], times[order], events[order] == 1, codes, names, n_missing)
 
@@ -59,7 +59,9 @@ def as_series(**columns: Any) -> list[pd.Series]:
     index = named[0] if named else None
     result = []
     for name, column in columns.items():
-        if not isinstance(column, pd.Series | dict):
+        if isinstance(column, dict):
+            column = pd.Series(column)
+        elif not isinstance(column, pd.Series):
             if np.ndim(column) != 1:
                 raise InputError(
                     f"{name} must have one value a patient; found shape {np.shape(column)}."
@@ -70,11 +72,12 @@ def as_series(**columns: Any) -> list[pd.Series]:
                     f"{name} has {len(column):,} values for {counted(len(index), 'patient')}. "
                     "Give one a patient, or Series, which are matched by index."
                 )
-        result.append(pd.Series(column, None if isinstance(column, pd.Series | dict) else index))
+            column = pd.Series(column, index)
+        result.append(column)
     return result
 
 
-def _times(time: pd.Series) -> pd.Series:
+def _times(time: pd.Series) -> np.ndarray:
     if time.dtype.kind == "m":
         time = time / pd.Timedelta(days=1)
     if time.dtype.kind in "Mb":
@@ -83,10 +86,8 @@ def _times(time: pd.Series) -> pd.Series:
             "Give the time from the start of follow-up."
         )
     numbers = _numbers(time)
-    for problem, bad in {
-        "is not a finite number": time.notna() & ~np.isfinite(numbers),
-        "is negative": numbers < 0,
-    }.items():
+    problems = {"is not a finite number": np.isinf(numbers), "is negative": numbers < 0}
+    for problem, bad in problems.items():
         if bad.any():
             raise InputError(
                 f"the survival time {quoted(time[bad].iloc[0])} of sample "
@@ -96,9 +97,9 @@ def _times(time: pd.Series) -> pd.Series:
     return numbers
 
 
-def _events(event: pd.Series) -> pd.Series:
+def _events(event: pd.Series) -> np.ndarray:
     numbers = _numbers(event)
-    bad = event.notna() & (numbers != 0) & (numbers != 1)
+    bad = ~np.isnan(numbers) & (numbers != 0) & (numbers != 1)
     if bad.any():
         raise InputError(
             f"the event code {preview(event[bad].unique())} is not understood (first at sample "
@@ -108,6 +109,9 @@ def _events(event: pd.Series) -> pd.Series:
     return numbers
 
 
-def _numbers(column: pd.Series) -> pd.Series:
+def _numbers(column: pd.Series) -> np.ndarray:
+    """The values as floats, with NaN for a gap and infinity for what is not a number."""
+    if column.dtype.kind in "iufb":
+        return column.to_numpy(float)
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    return pd.Series(numbers, column.index)
+    return np.where(np.isnan(numbers) & column.notna(), np.inf, numbers)

@@ -74,7 +74,7 @@ def hazard_ratios(
     names = pd.Index(list(terms), name="term")
     if eventless.any():
         warn(f"no hazard ratio for {preview(names[eventless])}, whose patients have no events.")
-    used = ~design[:, eventless].any(axis=1)
+    used = design[:, eventless].sum(axis=1) == 0
     estimates = np.full((2, len(names)), np.nan)
     if not eventless.all():
         fitted = design[used][:, ~eventless]
@@ -160,7 +160,7 @@ def _fit(patients: FollowUp, design: np.ndarray, names: pd.Index) -> np.ndarray:
     model = require_extra("statsmodels.duration.hazard_regression", "cox").PHReg
     spread = design.std(axis=0)
     scaled = (design - design.mean(axis=0)) / np.where(spread > 0, spread, 1)
-    pivots = abs(np.linalg.qr(scaled, mode="r").diagonal())
+    pivots = abs(np.linalg.qr(scaled).R.diagonal())
     redundant = [name for i, name in enumerate(names) if i >= len(pivots) or pivots[i] < 1e-7]
     if redundant:
         raise InputError(

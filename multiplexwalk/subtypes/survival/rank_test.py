@@ -31,16 +31,21 @@ class LogRank(Displayed):
     method: str
     chi2_pvalue: float
     n_permutations: int
-    groups: pd.DataFrame
     n_missing: int
+    _names: pd.Index
+    _counts: dict[str, np.ndarray]
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        return pd.DataFrame(self._counts, self._names.rename("group"))
 
     @property
     def n_patients(self) -> int:
-        return int(self.groups["patients"].sum())
+        return int(self._counts["patients"].sum())
 
     @property
     def n_events(self) -> int:
-        return int(self.groups["observed"].sum())
+        return int(self._counts["observed"].sum())
 
     @property
     def pvalue_text(self) -> str:
@@ -123,9 +128,16 @@ def compare(
         hits, draws = count_hits(null, max_permutations, n_jobs)
         pvalue = (hits + 1) / (draws + 1)
     counts = {"patients": sizes, "observed": observed.astype(int), "expected": expected}
-    table = pd.DataFrame(counts, patients.groups.rename("group"))
     return LogRank(
-        statistic, pvalue, freedom, method, chi2_pvalue, draws, table, patients.n_missing
+        statistic,
+        pvalue,
+        freedom,
+        method,
+        chi2_pvalue,
+        draws,
+        patients.n_missing,
+        patients.groups,
+        counts,
     )
 
 
