@@ -1,0 +1,69 @@
+"""Clinical tables: anything known of each sample."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from multiplexwalk.checks import counted, require_unique
+from multiplexwalk.errors import InputError, about
+from multiplexwalk.files import PathLike
+from multiplexwalk.io.cells import BLANKS, word_share
+from multiplexwalk.io.notes import Notes
+from multiplexwalk.io.records import Records, read_records
+
+_CODE_NAME = re.compile(r"(^|[\W_])(id|barcode|code)$|^icd", re.IGNORECASE)
+
+
+def read_clinical(path: PathLike, *, id_column: str | None = None) -> pd.DataFrame:
+    """Read a clinical table as a DataFrame indexed by sample, with numbers and text as they fit.
+
+    Takes plain tables and those of Xena, cBioPortal and the GDC. `id_column` names the column of
+    ids, where it is neither the first nor called something like `sample` or `patient_id`.
+    """
+    notes = Notes(str(path))
+    records = read_records(path, notes)
+    with about(str(path)):
+        table = to_clinical(records, notes, id_column=id_column)
+    table.attrs["notes"] = notes.lines
+    return table
+
+
+def to_clinical(
+    records: Records, notes: Notes, *, id_column: str | None = None, samples: Sequence[str] = ()
+) -> pd.DataFrame:
+    ids = records.column(id_column, "id_column") if id_column else records.id_column(samples)
+    records = records.identified(ids, notes)
+    if records.cells.shape[1] < 2:
+        raise InputError(f"found only the column {ids!r}. Separate the columns by tabs or commas.")
+    table = pd.DataFrame({name: _typed(records, name, notes) for name in records.cells.columns[1:]})
+    table.index = pd.Index(records.cells[ids], name="sample")
+    if not table.index.is_unique and records.named("caseid", "casescaseid"):
+        table = _one_row_a_case(table, notes)
+    require_unique(table.index, f"the ids in column {ids!r}")
+    notes.say(
+        f"{counted(len(table), 'row')} and {counted(table.shape[1], 'column')}; ids from {ids!r}."
+    )
+    return table
+
+
+def _typed(records: Records, name: str, notes: Notes) -> pd.Series:
+    """A column as numbers if it holds nothing else, and otherwise as text."""
+    cells = records.cells[name]
+    distinct = cells.unique().tolist()
+    is_code = _CODE_NAME.search(name) or any(re.match(r"0\d", cell) for cell in distinct)
+    has_digits = any(cell[-1:].isdigit() for cell in distinct)
+    if has_digits and not is_code and word_share(distinct) < 0.5:
+        try:
+            return pd.Series(records.numbers(name), cells.index)
+        except InputError as error:
+            if word_share(cells.tolist()) < 0.2:
+                notes.flag(f"{error} Until then the column counts as text.")
+    return cells.mask(cells.isin([cell for cell in distinct if cell.casefold() in BLANKS]))
+
+
+def _one_row_a_case(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    """The GDC repeats a case for each treatment. Keep what its rows agree on."""
+    cases = table.groupby(level=0, sort=False)
+    notes.flag("joined the rows of each GDC case; where they differ, the value is left missing.")
+    return cases.first().mask(cases.nunique() > 1)

@@ -1,0 +1,284 @@
+"""Edge lists: plain ones, STRING's, BioGRID's and SIF."""
+
+import re
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from multiplexwalk.checks import counted, preview
+from multiplexwalk.errors import InputError
+from multiplexwalk.files import PathLike
+from multiplexwalk.io.body import read_body
+from multiplexwalk.io.cells import is_word, looks_numeric, simplified, word_share
+from multiplexwalk.io.lines import chunks
+from multiplexwalk.io.notes import Notes
+from multiplexwalk.io.records import Records
+from multiplexwalk.io.sheet import Sheet, find_table, is_remark
+from multiplexwalk.io.source import as_text, open_bytes
+from multiplexwalk.io.vocabulary import EDGE_ENDS, require_kind
+
+_WEIGHTS = (
+    *("weight", "weights", "edgeweight", "combinedscore", "score", "confidence", "similarity"),
+    *("strength", "correlation", "value", "w"),
+)
+_LAYERS = ("layer", "layers", "layername", "layerid", "network")
+_NOT_A_WEIGHT = re.compile(r"^(p|q|padj|fdr|year|rank|sign)$|[pq]val|dist|id$|pubmed")
+_HEADER_WORDS = re.compile(
+    r"(?<![a-z])(source|target|from|to|node|vertex|gene|protein|symbol|interactor|partner|name|id"
+    r"|regulator|tf|mirna|disease|drug|pathway|phenotype|ligand|receptor|sample|patient)s?"
+    r"(id|name|symbol|[ab])?(?![a-z])"
+)
+_MAX_UNNAMED_LAYERS = 20
+_ADD_HEADER = "Add a header line that names the columns source, target, weight and layer."
+
+
+class _Roles(NamedTuple):
+    """The position of the column that plays each part."""
+
+    source: int
+    target: int
+    weight: int | None = None
+    layer: int | None = None
+
+
+def read_edges(
+    path: PathLike,
+    *,
+    source_column: str | None = None,
+    target_column: str | None = None,
+    weight_column: str | None = None,
+) -> pd.DataFrame:
+    """Read an edge list as the columns `source` and `target`, which are text, and maybe `weight`.
+
+    Takes lists with or without a header, STRING's links and web export, BioGRID's tab formats
+    and SIF. The options name the columns where the header leaves doubt. A file with a layer
+    column keeps it as `layer`; `read_layers` splits it. Rows stay as they are, repeats included.
+    """
+    notes = Notes(str(path))
+    with open_bytes(path) as file, as_text(file, notes) as stream:
+        if ".sif" in Path(str(path).lower()).suffixes:
+            edges = _read_sif(stream, notes)
+        else:
+            sheet = find_table(stream)
+            require_kind("network", Path(path).name, map(simplified, sheet.header))
+            edges = _read_list(sheet, notes, (source_column, target_column, weight_column))
+        if edges.empty:
+            raise InputError("there are no edges in it. Check the export.")
+    return edges.reset_index(drop=True)
+
+
+def read_layers(path: PathLike, **columns: str) -> dict[str, pd.DataFrame]:
+    """Read an edge list as one table for each value of its layer column.
+
+    A file without such a column is one layer, named after the file. Takes the options of
+    `read_edges`.
+    """
+    edges = read_edges(path, **columns)
+    if "layer" not in edges:
+        return {Path(path).name.partition(".")[0]: edges}
+    layers = edges.drop(columns="layer").groupby(edges["layer"], sort=False)
+    return {str(name): table.reset_index(drop=True) for name, table in layers}
+
+
+def _read_sif(stream: IO[str], notes: Notes) -> pd.DataFrame:
+    """A line is a source, an interaction type and any number of targets, or a lone node."""
+    text = "".join(chunks(stream))
+    delimiter = "\t" if "\t" in text else None  # Cytoscape's rule, which lets names hold spaces
+    pairs, lone = [], set()
+    for number, line in enumerate(text.split("\n"), 1):
+        fields = [field for field in map(str.strip, line.split(delimiter)) if field]
+        if is_remark(line):
+            continue
+        if len(fields) == 2:
+            raise InputError(
+                f"line {number} has only {preview(fields)}. A SIF line is a source, an "
+                "interaction type and its targets; name a plain edge list .tsv instead."
+            )
+        pairs += [(fields[0], target) for target in fields[2:]]
+        lone.update(fields if len(fields) == 1 else ())
+    if pairs and (isolated := sorted(lone.difference(*pairs))):
+        notes.flag(f"left out {counted(len(isolated), 'node')} with no edge: {preview(isolated)}.")
+    return pd.DataFrame(pairs, columns=["source", "target"])
+
+
+def _read_list(sheet: Sheet, notes: Notes, chosen: tuple[str | None, ...]) -> pd.DataFrame:
+    if len(sheet.header) < 2:
+        raise InputError(
+            f"found one column, starting {sheet.header[0][:40]!r}. An edge list has two names on "
+            "each line, separated by a tab, a comma or a space."
+        )
+    if any(chosen) or _has_header(sheet):
+        roles = _named_roles(sheet, chosen, notes)
+        cells = read_body(sheet, list(dict.fromkeys(j for j in roles if j is not None))).text
+        names = sheet.header
+        # Files joined with `cat` repeat their header.
+        cells = cells[~_both(cells, roles, names[roles.source], names[roles.target])]
+    else:
+        cells = _unnamed_cells(sheet, notes)
+        roles = _unnamed_roles(cells, notes)
+        names = [str(j + 1) for j in range(len(sheet.header))]
+    return _edges(cells, roles, names, sheet.delimiter, notes)
+
+
+def _both(cells: pd.DataFrame, roles: _Roles, source: str, target: str) -> pd.Series:
+    return cells[roles.source].isin([source]) & cells[roles.target].isin([target])
+
+
+def _has_header(sheet: Sheet) -> bool:
+    top = sheet.top.cells
+    if is_remark(sheet.lines[sheet.top.last_line - 1]):
+        return True
+    shares = [word_share(sheet.column(j)) for j in range(len(sheet.header))]
+    over_numbers = [name for name, share in zip(sheet.header, shares, strict=True) if share < 0.2]
+    if any(map(is_word, over_numbers)) and not any(map(looks_numeric, over_numbers)):
+        return True
+    if any(map(looks_numeric, top)):
+        return False
+    # gene1 and gene2 are nodes if the rows below have gene7 and gene12.
+    below = [re.sub(r"\d+", "", cell) for row in sheet.head for cell in row.cells[:2]]
+    stems = {re.sub(r"\d+", "", cell) for cell in top[:2]}
+    if 2 * sum(cell in stems for cell in below) > len(below):
+        return False
+    simple = set(map(simplified, top))
+    is_known = any(simple.issuperset(pair) for pair in EDGE_ENDS)
+    is_worded = sum(bool(_HEADER_WORDS.search(name.casefold())) for name in top) >= 2
+    return is_known or (is_worded and stems.isdisjoint(below) and not _spelled_alike(top, below))
+
+
+def _spelled_alike(top: list[str], below: list[str]) -> bool:
+    """Whether the cells below hold the words of a header too, as geneC and geneD do."""
+    first = top[0][:4].casefold()
+    return 4 * sum(cell.casefold().startswith(first) for cell in below) > len(below)
+
+
+def _named_roles(sheet: Sheet, chosen: tuple[str | None, ...], notes: Notes) -> _Roles:
+    names = [simplified(name) for name in sheet.header]
+
+    def first(*options: str) -> int | None:
+        return next((names.index(name) for name in options if name in names), None)
+
+    source, target, weight = (first(simplified(name)) if name else None for name in chosen)
+    for name, position in zip(chosen, (source, target, weight), strict=True):
+        if name and position is None:
+            raise InputError(f"no column is named {name!r}; found {preview(sheet.header, 30)}.")
+    layer = first(*_LAYERS)
+    is_biogrid = "experimentalsystem" in names  # whose scores are on each study's own scale
+    if weight is None and not is_biogrid:
+        weight = first(*_WEIGHTS)
+    free = [j for j, name in enumerate(names) if name and j not in (source, target, weight, layer)]
+    if source is None or target is None:
+        ends = [j for j in _ends(sheet, names, free, (source, target).count(None), notes)]
+        source = ends.pop(0) if source is None else source
+        target = ends.pop(0) if target is None else target
+    spare = [j for j in free if j not in (source, target) and word_share(sheet.column(j)) < 0.2]
+    if weight is None and spare and not is_biogrid:
+        if len(spare) == 1 and not _NOT_A_WEIGHT.search(names[spare[0]]):
+            weight = spare[0]
+            notes.flag(f"took the column {sheet.header[weight]!r} as the weight.")
+        else:
+            unused = preview(sheet.header[j] for j in spare)
+            notes.flag(f"the edges have no weights. To use {unused}, name that column 'weight'.")
+    return _Roles(source, target, weight, layer)
+
+
+def _ends(sheet: Sheet, names: list[str], free: list[int], needed: int, notes: Notes) -> list[int]:
+    """The columns of the nodes, by their names or else as the first ones that are left."""
+    for pair in EDGE_ENDS:
+        ends = [j for name in pair for j in free if names[j] == name]
+        if set(pair).issubset(names) and len(ends) == needed:
+            return ends if pair != ("gene", "disease") else sorted(ends)
+    free = [j for j in free if names[j] not in ("interaction", "interactiontype", "type")]
+    numbers = [cell for j in free[:needed] for cell in sheet.column(j)]
+    if not needed <= len(free) <= needed + 1 or _has_fractions(numbers):
+        raise InputError(
+            f"cannot tell which of the columns {preview(sheet.header, 8)} hold the two ends of an "
+            "edge. Name them source and target (in Python, give source_column= and target_column=)."
+        )
+    if len(free) > needed and word_share(sheet.column(free[-1])) >= 0.2:
+        notes.flag(f"took the nodes from {preview(sheet.header[j] for j in free[:needed])}.")
+    return free[:needed]
+
+
+def _has_fractions(cells: list[str]) -> bool:
+    return 2 * sum(bool(re.fullmatch(r"-?\d*[.,]\d+", cell)) for cell in cells) > len(cells)
+
+
+def _unnamed_cells(sheet: Sheet, notes: Notes) -> pd.DataFrame:
+    if titles := [line for line in sheet.preamble if not is_remark(line)]:
+        notes.flag(f"skipped {preview(titles, 3)} above the first edge.")
+    sheet.offset = sheet.top.last_line - 1 - sum(cell.count("\n") for cell in sheet.top.cells)
+    sheet.header = ["source", "target", *[""] * (len(sheet.header) - 2)]
+    cells = read_body(sheet, range(len(sheet.header))).text
+    return cells[[j for j in cells if j < 2 or (cells[j] != "").any()]]
+
+
+def _unnamed_roles(cells: pd.DataFrame, notes: Notes) -> _Roles:
+    """Two columns of nodes, and at most one of weights and one of layers or interaction types."""
+    probe = {j: cells[j].head(2000).tolist() for j in cells}
+    numeric = [j for j in probe if word_share(probe[j]) < 0.5]
+    source, target, *rest = probe
+    if rest and not set(probe[source]) & set(probe[target]):
+        third = set(probe[rest[0]])
+        if target not in numeric and third & set(probe[source]):  # SIF under another suffix
+            target, rest = rest[0], rest[1:]
+        elif source not in numeric and third & set(probe[target]):  # the layer comes first
+            source, target, rest = target, rest[0], [source, *rest[1:]]
+    weights = [j for j in rest if j in numeric]
+    labels = [j for j in rest if j not in numeric]
+    if (
+        len(weights) > 1
+        or len(labels) > 1
+        or _has_fractions(probe[source])
+        or _has_fractions(probe[target])
+    ):
+        first = preview(cells.iloc[0], 6)
+        raise InputError(
+            f"cannot tell what the columns are in a row such as {first}. {_ADD_HEADER}"
+        )
+    layer = None
+    if labels:
+        values = cells[labels[0]].unique()
+        is_layer = len(values) <= min(_MAX_UNNAMED_LAYERS, len(cells) / 2) and "" not in values
+        layer = labels[0] if is_layer and len(values) > 1 else None
+        use = "left out" if layer is None else "took the layers from"
+        notes.flag(f"{use} column {labels[0] + 1}, which holds {preview(values, 3)}. {_ADD_HEADER}")
+    return _Roles(source, target, weights[0] if weights else None, layer)
+
+
+def _edges(
+    cells: pd.DataFrame, roles: _Roles, names: list[str], delimiter: str, notes: Notes
+) -> pd.DataFrame:
+    columns = {role: j for role, j in roles._asdict().items() if j is not None}
+    edges = pd.DataFrame({role: cells[j] for role, j in columns.items()})
+    # BioGRID writes - for a node that has no symbol, and Excel #N/A for a failed look-up.
+    unnamed = edges["source"].isin(["-", "#N/A"]) | edges["target"].isin(["-", "#N/A"])
+    commented = [name for name in edges["source"].unique() if name.startswith("#")]
+    unusable = unnamed | edges["source"].isin(commented)
+    if unusable.any():
+        notes.flag(
+            f"left out {counted(unusable.sum(), 'edge')} commented out or with a nameless node, "
+            f"on line {preview(edges.index[unusable])}."
+        )
+        edges = edges[~unusable].copy()
+    for role in edges.columns.drop("weight", errors="ignore"):
+        if (blank := edges[role].isin([""])).any():
+            raise InputError(f"line {blank.idxmax()} has no {role}. Fill it in or remove the line.")
+    if roles.weight is not None:
+        edges["weight"] = _weights(edges, names[roles.weight], delimiter)
+    return edges
+
+
+def _weights(edges: pd.DataFrame, name: str, delimiter: str) -> np.ndarray:
+    records = Records(pd.DataFrame({"": edges["source"], name: edges["weight"]}), delimiter)
+    weights = records.numbers(name)
+    faulty = ~(np.isfinite(weights) & (weights >= 0))
+    if faulty.any():
+        position = int(faulty.argmax())
+        raise InputError(
+            f"{records.place(position)}, column {name!r}: a weight must be a finite number, zero "
+            f"or more; found {edges['weight'].iloc[position]!r}. Correct it or remove the edge; "
+            "for correlations, take absolute values."
+        )
+    return weights

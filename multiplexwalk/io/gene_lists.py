@@ -1,0 +1,172 @@
+"""Seed lists as people paste them, and gene sets in GMT files."""
+
+import math
+import os
+import re
+from pathlib import Path
+
+from multiplexwalk.checks import preview
+from multiplexwalk.errors import InputError, about
+from multiplexwalk.files import PathLike
+from multiplexwalk.io.cells import looks_numeric, simplified
+from multiplexwalk.io.notes import Notes
+from multiplexwalk.io.sheet import find_delimiter, is_remark, split_rows
+from multiplexwalk.io.source import whole_text
+from multiplexwalk.io.vocabulary import FEATURE_IDS, require_kind
+
+_FILE_NAME = re.compile(r"[~.]*[/\\].*|.*\.(txt|tsv|csv|grp|xlsx?|gz|list|gmt)", re.IGNORECASE)
+_HEADINGS = FEATURE_IDS | {"seed", "seeds", "seedgenes", "node", "nodes", "name", "id", "genelist"}
+_BULLET = re.compile(r"^\s*([-*•]|\d+[.)])\s+")
+_TOKEN = re.compile(r'"([^"]*)"|“([^”]*)”|‘([^’]*)’|\'([^\']*)\'(?!\w)|([^\s,;，、]+)')
+_WEIGHT = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|nan?|inf", re.IGNORECASE)
+# Whole numbers beyond this, next to gene symbols, are more likely Entrez ids than weights.
+_LARGEST_PLAIN_WEIGHT = 1000
+
+
+def read_seeds(source: PathLike) -> dict[str, float]:
+    """Read seeds, from a file or from pasted text, as a mapping of names to weights.
+
+    Names are separated by commas, semicolons, spaces or line ends; quote one that holds a space.
+    A weight, by default 1, follows its name as `TP53=2` or stands in a second column.
+
+    >>> read_seeds("TP53, EGFR=2")
+    {'TP53': 1.0, 'EGFR': 2.0}
+    """
+    # os.path, unlike Path, takes text that is too long to be a file name.
+    is_pasted = isinstance(source, str) and not (
+        os.path.exists(source) or _FILE_NAME.fullmatch(source)  # noqa: PTH110
+    )
+    notes = Notes("seeds" if is_pasted else str(source))
+    text = str(source) if is_pasted else whole_text(source, notes)
+    with about(notes.subject):
+        lines = [_BULLET.sub("", line).strip() for line in text.lstrip("\ufeff").splitlines()]
+        lines = [re.sub(r"\s+#\s.*", "", line) for line in lines if line and not is_remark(line)]
+        if not is_pasted:
+            require_kind("seeds", Path(source).name, map(simplified, _tokens("".join(lines[:1]))))
+        seeds: dict[str, float] = {}
+        for name, weight in _weighted_names(lines):
+            if seeds.setdefault(name, weight) != weight:
+                raise InputError(f"{name!r} has the weights {seeds[name]} and {weight}. Keep one.")
+        if not seeds:
+            raise InputError("found no names. List some, such as TP53,EGFR.")
+    return seeds
+
+
+def _tokens(line: str) -> list[str]:
+    tokens = ("".join(groups).strip() for groups in _TOKEN.findall(re.sub(r"\s*=\s*", "=", line)))
+    return [token for token in tokens if token]
+
+
+def _weighted_names(lines: list[str]) -> list[tuple[str, float]]:
+    # A list copied from Python or R.
+    text = re.sub(r"(?s)^(?:\[|c?\(|\{)(.*)[])}]$", r"\1", "\n".join(lines))
+    lines = [line for line in text.split("\n") if _tokens(line)]
+    heading = next(split_rows(lines[:1], find_delimiter(lines[:50]).replace(" ", "\t")), None)
+    names = [simplified(cell) for cell in heading.cells] if heading else []
+    if (
+        len(lines) > 1
+        and _HEADINGS.isdisjoint(names)
+        and simplified(lines[0].split()[0]) in _HEADINGS
+    ):
+        names = [simplified(cell) for cell in lines[0].split()]
+    if len(lines) > 1 and not _HEADINGS.isdisjoint(names):
+        if len(names) > 1:
+            return _from_table(lines[1:], names)
+        lines = lines[1:]
+    pairs = [
+        re.fullmatch(r'\s*("[^"]*"|[^\s,;]+)[\s,;]+"?([^\s;"]+)"?[\s,;]*', line) for line in lines
+    ]
+    weighted = [pair for pair in pairs if pair and _WEIGHT.fullmatch(pair[2])]
+    is_one_list = len(lines) == 1 and ("," in lines[0] or looks_numeric(lines[0].split()[0]))
+    if (
+        weighted
+        and not is_one_list
+        and not (len(weighted) < len(lines) and looks_numeric(weighted[0][1]))
+    ):
+        return _from_pairs(lines, pairs)
+    return [_split_weight(token) for line in lines for token in _tokens(line)]
+
+
+def _from_table(lines: list[str], names: list[str]) -> list[tuple[str, float]]:
+    ids = next(j for j, name in enumerate(names) if name in _HEADINGS)
+    weights = next((j for j, name in enumerate(names) if name in ("weight", "score")), None)
+    rows = [cells + [""] * len(names) for _, cells in split_rows(lines, find_delimiter(lines[:50]))]
+    return [
+        (row[ids], 1.0 if weights is None else _weight(row[ids], row[weights]))
+        for row in rows
+        if row[ids]
+    ]
+
+
+def _from_pairs(lines: list[str], pairs: list[re.Match[str] | None]) -> list[tuple[str, float]]:
+    seeds = []
+    for line, pair in zip(lines, pairs, strict=True):
+        if pair is None:
+            raise InputError(
+                f"expected a name and a weight, as on other lines; found {line[:60]!r}."
+            )
+        if pair[2].isdecimal() and float(pair[2]) > _LARGEST_PLAIN_WEIGHT:
+            raise InputError(
+                f"cannot tell whether {pair[2]} after {pair[1]} is a weight or an id. Keep one name "
+                "on each line, or put the header 'gene weight' above two columns."
+            )
+        name = pair[1].strip("\"'")
+        seeds.append((name, _weight(name, pair[2])))
+    return seeds
+
+
+def _split_weight(token: str) -> tuple[str, float]:
+    name, _, weight = token.rpartition("=")
+    return (name, _weight(name, weight)) if name else (token, 1.0)
+
+
+def _weight(name: str, text: str) -> float:
+    is_number = _WEIGHT.fullmatch(text) and text[-1] not in "aAnNfF"
+    weight = float(text.replace(",", ".")) if is_number else math.nan
+    if not 0 <= weight < math.inf:
+        raise InputError(f"the weight of {name!r} must be a number, zero or more; found {text!r}.")
+    return weight
+
+
+def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
+    """Read a GMT file as a mapping of set names to their genes, each listed once.
+
+    A line is a set's name, a description, which may be empty, and its genes.
+    """
+    notes = Notes(str(path))
+    lines = ["\n" if is_remark(line) else line for line in whole_text(path, notes).split("\n")]
+    with about(str(path)):
+        delimiter = find_delimiter(lines[:50])
+        sets: dict[str, list[str]] = {}
+        for number, line in enumerate(lines, 1):
+            # Line by line, so that a quote in a description cannot swallow the next set.
+            cells = line.split("\t") if delimiter == "\t" else _quoted_cells(line, delimiter)
+            name, *rest = [cell.strip(' "\n\ufeff') for cell in cells] or [""]
+            if not sets and name:
+                require_kind("sets", Path(path).name, map(simplified, cells))
+            if name or any(rest):
+                _add_set(sets, name, rest[1:], number)
+        empty = [name for name, genes in sets.items() if not genes]
+        if len(empty) == len(sets):
+            raise InputError(f"found no gene sets. {_GMT}")
+        if empty:
+            notes.flag(f"left out {preview(empty)}, with no genes.")
+    return {name: genes for name, genes in sets.items() if genes}
+
+
+_GMT = "A GMT line is a set's name, a description and its genes, separated by tabs."
+
+
+def _quoted_cells(line: str, delimiter: str) -> list[str]:
+    return [cell for row in split_rows([line], delimiter) for cell in row.cells]
+
+
+def _add_set(sets: dict[str, list[str]], name: str, cells: list[str], line: int) -> None:
+    # Enrichr's libraries write each gene as TP53,1.0.
+    genes = list(dict.fromkeys(cell.removesuffix(",1.0") for cell in cells if cell))
+    if not name:
+        raise InputError(f"line {line} has no name. {_GMT}")
+    if genes and all(re.fullmatch(r"-?\d*[.,]\d+", gene) for gene in genes[:3]):
+        raise InputError(f"line {line} holds values ({preview(genes, 3)}), not genes. {_GMT}")
+    if sets.setdefault(name, genes) != genes:
+        raise InputError(f"line {line} gives a second set the name {name!r}. Rename one of them.")
