@@ -36,5 +36,5 @@ def recall_curve(
     ax.set(xlabel="Rank", ylabel="Share of held-out genes at or above the rank")
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(frameon=False, loc="best")
+    ax.legend(loc="best", edgecolor="none")
     return ax

@@ -1,15 +1,17 @@
 """From the visits to a node's copies to the node's one score.
 
-Every function takes an array of walks by layers by nodes, and returns walks by nodes.
+`copies` is an array of walks by layers by nodes, and scores are walks by nodes.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
+from multiplexwalk.numerics.sparse import divide
+
 # A copy counts as at least this share of the node's mean, so that no one layer can zero a node.
 _FLOOR = 1e-3
-# The overlap of neighbourhoods multiplies a score by (1 + gain * overlap) ** 4.
+# The overlap of neighbourhoods multiplies a node's merit by (1 + gain * overlap) ** 4.
 _OVERLAP_GAIN = 10
 
 
@@ -32,9 +34,18 @@ MEANS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 AGGREGATES = ("auto", "overlap", *MEANS)
 
 
-def with_overlap(copies: np.ndarray, layer_weights: np.ndarray, overlap: np.ndarray) -> np.ndarray:
+def merit(copies: np.ndarray, layer_weights: np.ndarray, overlap: np.ndarray) -> np.ndarray:
     """A weighted geometric mean of the copies, raised where neighbours are shared with seeds."""
-    total = copies.sum(axis=1)
-    floor = _FLOOR / copies.shape[1] * total + np.finfo(float).tiny
+    visits = copies.sum(axis=1)
+    floor = _FLOOR / copies.shape[1] * visits + np.finfo(float).tiny
     logs = sum(weight * np.log(copies[:, i] + floor) for i, weight in enumerate(layer_weights))
-    return np.exp(logs) * np.square(np.square(1 + _OVERLAP_GAIN * overlap)) * (total > 0)
+    return np.exp(logs) * np.square(np.square(1 + _OVERLAP_GAIN * overlap)) * (visits > 0)
+
+
+def share_out(copies: np.ndarray, merits: np.ndarray, seeds: tuple[np.ndarray, ...]) -> None:
+    """Make `merits` scores: seeds keep their visits, and the others share theirs out by merit."""
+    visits = copies.sum(axis=1)
+    at_seeds = visits[seeds]
+    visits[seeds] = merits[seeds] = 0
+    merits *= divide(visits.sum(axis=1), merits.sum(axis=1))[:, None]
+    merits[seeds] = at_seeds

@@ -13,8 +13,9 @@ from multiplexwalk.errors import InputError, warn
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.numerics.parallel import run_tasks, spans
 from multiplexwalk.numerics.solver import Solution, Walker
+from multiplexwalk.numerics.sparse import entry_rows
 from multiplexwalk.walk import options
-from multiplexwalk.walk.aggregation import AGGREGATES, MEANS, with_overlap
+from multiplexwalk.walk.aggregation import AGGREGATES, MEANS, merit, share_out
 from multiplexwalk.walk.overlap import Neighborhoods
 from multiplexwalk.walk.states import Network, States, multiplexes
 from multiplexwalk.walk.transition import (
@@ -52,6 +53,8 @@ class Walk:
     aggregate: str
     neighborhoods: Mapping[str, Neighborhoods]
     job_size: int = 0
+    # Scores that sum to one hide how strong a seed set's candidates are beside another set's.
+    keeps_merits: bool = False
     # Seeds, and what `each_seed` gave for them, where mixing those is quicker than walking.
     singles: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
 
@@ -86,8 +89,10 @@ class Walk:
         for name, kind in self.states.kinds.items():
             copies = kind.copies(visits)
             if around := self.neighborhoods.get(name):
-                overlap = around.overlap(shares[:, kind.nodes])
-                scores[:, kind.nodes] = with_overlap(copies, around.layer_weights, overlap)
+                own = shares[:, kind.nodes] if self.states.has_kinds else shares
+                scores[:, kind.nodes] = merit(copies, around.layer_weights, around.overlap(own))
+                if not self.keeps_merits:
+                    share_out(copies, scores[:, kind.nodes], (entry_rows(own), own.indices))
             else:
                 mean = "sum" if len(kind.layers) == 1 else self.aggregate
                 scores[:, kind.nodes] = MEANS[mean](copies)

@@ -52,6 +52,12 @@ def many_sets(states: States, sets: Any, skip_unknown: bool, kind: str | None = 
                 "not. It needs samples in rows and nodes in columns: pass table.T."
             )
         return _on_nodes(states, sets.index, seeds, _table_weights(sets), skip_unknown)
+    is_numbers = isinstance(sets, np.ndarray) and sets.dtype.kind in "biuf"
+    if sparse.issparse(sets) or (is_numbers and sets.shape[1:] == (states.n_nodes,)):
+        raise InputError(
+            "a matrix of weights needs the nodes' names: pass a DataFrame, dense or sparse, "
+            "such as pd.DataFrame(weights, columns=network.nodes)."
+        )
     if not hasattr(sets, "items"):
         sets = dict(enumerate(as_list(sets)))
         if not all(map(pd.api.types.is_list_like, sets.values())):

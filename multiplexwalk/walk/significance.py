@@ -1,5 +1,6 @@
 """Whether a node's score is higher than random seeds of the same degrees would give it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,8 +35,8 @@ def permutation_test(
 ) -> pd.DataFrame:
     """Test the scores of `rwr`, with the same `options`, against degree-matched random seeds.
 
-    Returns the nodes that are not seeds, best score first, with the columns score, expected (the
-    mean under random seeds), pvalue and fdr (Benjamini-Hochberg).
+    Returns the nodes that are not seeds, best score first, with the columns score, enrichment (the
+    ratio to the mean under random seeds), pvalue and fdr (Benjamini-Hochberg).
 
     candidates: the nodes to test, such as the genes of a locus; all by default. Choose them
         without a look at their scores.
@@ -52,10 +53,12 @@ def permutation_test(
     weights = one_set(states, seeds, skip_unknown).weights
     shares = restart_shares(states, weights, walk.kind_shares)
     nodes = np.arange(states.n_nodes) if candidates is None else locate_nodes(states, candidates)
-    observed = walk.scores(shares)[0]
+    visits = walk.solve(shares).scores
     nodes = np.setdiff1d(nodes, shares.indices)
-    nodes, _, scores = best_first(observed, states.index, nodes, None)
+    nodes, _, scores = best_first(walk.combine(visits, shares)[0], states.index, nodes, None)
 
+    walk = replace(walk, keeps_merits=True)
+    observed = walk.combine(visits, shares)[0]
     bins = _degree_bins(states, _degrees(network), bin_size, rng)
     draws = _draw(shares, bins, n_permutations, rng)
     walk = walk.for_many(draws, n_jobs)
@@ -65,9 +68,11 @@ def permutation_test(
     # A draw that made a node a seed says nothing about it as a candidate.
     n_draws = n_permutations - np.bincount(draws.indices, minlength=states.n_nodes)[nodes]
     pvalues = (hits + 1) / (n_draws + 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        enrichment = observed[nodes] * n_draws / totals
     columns = {
         "score": scores,
-        "expected": totals / np.maximum(n_draws, 1),
+        "enrichment": enrichment,
         "pvalue": pvalues,
         "fdr": false_discovery_control(pvalues),
     }

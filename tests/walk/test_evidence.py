@@ -92,7 +92,7 @@ def test_pvalues_match_an_enumeration_of_the_bin():
     for node, row in table.iterrows():
         null = by_seed.loc[node].drop(node)
         assert row["pvalue"] == pytest.approx((null >= null[0]).mean(), abs=0.015)
-        assert row["expected"] == pytest.approx(null.mean(), rel=0.06)
+        assert row["enrichment"] == pytest.approx(null[0] / null.mean(), rel=0.06)
 
 
 def test_a_hub_that_any_seed_reaches_is_not_significant():
@@ -112,6 +112,15 @@ def test_pvalues_are_uniform_for_random_seeds(genes):
     )
     assert 0.03 < (pvalues <= 0.05).mean() < 0.07
     assert 0.44 < pvalues.mean() < 0.56
+
+
+def test_the_rest_of_a_module_is_significant():
+    study = mw.datasets.simulated_genes(900)
+    table = mw.permutation_test(study.genes, study.gene_sets["D001"], n_permutations=3000)
+    found, module = set(table.index[table["fdr"] < 0.1]), set(study.genes.nodes[::60])
+    assert len(found & module) >= 5
+    assert len(found - module) <= 2
+    assert table["score"].equals(mw.rwr(study.genes, study.gene_sets["D001"]).top(None)["score"])
 
 
 def test_mixed_and_walked_permutations_agree(study, monkeypatch):

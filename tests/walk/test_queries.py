@@ -107,7 +107,7 @@ def test_any_network_matches_a_direct_solve(
     assert_allclose(
         [found.loc[(k, n), layer] for k, layer, n in expected.index], expected, atol=1e-9
     )
-    assert np.isfinite(ranking.scores).all()
+    assert ranking.scores.sum() == pytest.approx(1)
 
 
 def test_a_neighbor_coupling_is_followed():
@@ -196,7 +196,11 @@ def test_default_ranking_follows_its_formula(genes, monkeypatch):
     walk = np.prod(
         (copies + copies.mean(axis=1)[:, None] / 1000) ** (counts / counts.sum()), axis=1
     )
-    assert_allclose(ranking.scores, walk * (1 + 10 * overlap) ** 4, rtol=1e-9)
+    merit = (walk * (1 + 10 * overlap) ** 4)[~genes.nodes.isin(seeds)]
+    visits = ranking.layer_scores.sum(axis=1)
+    expected = merit / merit.sum() * visits.drop(list(seeds)).sum()
+    assert_allclose(ranking.scores.drop(list(seeds)), expected, rtol=1e-9)
+    assert_allclose(ranking.scores[list(seeds)], visits[list(seeds)])
 
 
 def test_a_layer_of_random_edges_counts_for_little():

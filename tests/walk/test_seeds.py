@@ -83,6 +83,7 @@ def test_bad_seeds(seeds, message):
     ("sets", "message"),
     [
         ({}, "no seed sets"),
+        (np.eye(4, dtype=int), "needs the nodes' names"),
         (["TP53", "IRS1"], "use mw.rwr"),
         ({"a": {"TP53": -2}}, "set 'a': seed 'TP53'"),
         (pd.DataFrame({"TP53": [1, np.nan]}, ["p1", "p2"]), "'p2' has the weight nan for 'TP53'"),
