@@ -20,6 +20,8 @@ from multiplexwalk.subtypes.matching import in_order, matched, named_labels
 
 _MAX_POINTS = 600
 _MAX_LEVELS = 8
+_AXIS_CHARACTERS = 36
+_MAX_TICKS = 15
 
 
 def clinical(values: pd.Series, labels: Any, *, ax: Axes | None = None) -> Axes:
@@ -42,14 +44,22 @@ def clinical(values: pd.Series, labels: Any, *, ax: Axes | None = None) -> Axes:
         _boxes(ax, pd.Series(column.levels[codes]), groups, names)
     else:
         _bars(ax, cross_counts(groups, codes), column.levels)
-    sizes = np.bincount(groups)
-    ticks = [f"{literal(name, 12)}\n({size:,})" for name, size in zip(names, sizes, strict=True)]
-    ax.set_xticks(range(len(names)), ticks, fontsize="small")
-    ax.set(xlabel="Subtype (samples)", xlim=(-0.6, len(names) - 0.4))
+    _name_subtypes(ax, names, np.bincount(groups))
     if values.name is not None:
         ax.set_title(literal(values.name, 40), fontsize="medium", loc="left")
     open_frame(ax)
     return ax
+
+
+def _name_subtypes(ax: Axes, names: pd.Index, sizes: np.ndarray) -> None:
+    """Label the x axis with as much as fits: sizes too, names alone, or some of the names."""
+    ticks, title = [literal(name, 12) for name in names], "Subtype"
+    if len(ticks) * len(f"({sizes.max():,})") <= _AXIS_CHARACTERS:
+        ticks = [f"{tick}\n({size:,})" for tick, size in zip(ticks, sizes, strict=True)]
+        title += " (samples)"
+    step = -(-len(ticks) // _MAX_TICKS)
+    ax.set_xticks(range(0, len(ticks), step), ticks[::step], fontsize="small")
+    ax.set(xlabel=title, xlim=(-0.6, len(ticks) - 0.4))
 
 
 def _boxes(ax: Axes, values: pd.Series, groups: np.ndarray, names: pd.Index) -> None:

@@ -13,11 +13,11 @@ from multiplexwalk.plot.marks import open_frame, side_legend
 
 
 def enrichment(table: pd.DataFrame, *, n_sets: int = 15, ax: Axes | None = None) -> Axes:
-    """Draw the best rows of an `enrich` table as bars, with a line at an FDR of 5%."""
+    """Draw the best rows of an `enrich` table as bars, pale unless their FDR is below 5%."""
     require_count("n_sets", n_sets)
     if table.empty:
         raise InputError("no gene set holds a marker, so there is nothing to draw.")
-    top = table.sort_values(["fdr", "pvalue"]).head(n_sets)
+    top = table.sort_values("pvalue", kind="stable").head(n_sets)
     ax = axes(ax, (7.5, 1 + 0.2 * len(top)))
     names, shades = [literal(name, 44) for name in top["gene_set"]], ["0.5"] * len(top)
     if "subtype" in top:
@@ -28,9 +28,12 @@ def enrichment(table: pd.DataFrame, *, n_sets: int = 15, ax: Axes | None = None)
         shown = [subtype for subtype in colors if subtype in set(top["subtype"])]
         handles = [Patch(color=colors[subtype]) for subtype in shown]
         side_legend(ax, handles, [literal(subtype, 20) for subtype in shown], "Subtype")
-    ax.barh(range(len(top)), -np.log10(top["fdr"].clip(lower=1e-300)), 0.7, color=shades)
-    ax.axvline(-np.log10(0.05), color="black", linestyle=":", linewidth=1)
+    fills = [
+        (shade, 1 if fdr < 0.05 else 0.2) for shade, fdr in zip(shades, top["fdr"], strict=True)
+    ]
+    lengths = -np.log10(top["pvalue"].clip(lower=1e-300))
+    ax.barh(range(len(top)), lengths, 0.7, color=fills, edgecolor=shades)
     ax.set_yticks(range(len(top)), names, fontsize="small")
-    ax.set(xlabel="−log10 FDR (dotted: 5%)", ylim=(len(top) - 0.4, -0.6))
+    ax.set(xlabel="−log10 p (pale: FDR of 5% or more)", ylim=(len(top) - 0.4, -0.6))
     open_frame(ax)
     return ax

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from scipy import sparse
 
-from multiplexwalk.checks import preview, quoted, require_count
+from multiplexwalk.checks import counted, preview, quoted, require_count
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.numerics.sparse import without_diagonal
@@ -50,7 +50,7 @@ def similarity(
         cells, "Greys", vmin=0, vmax=darkest, extent=(0, n, n, 0), interpolation="none"
     )
     subtype_strip(ax, ordered, 0.06)
-    pooled = f", in blocks of about {n / len(cells):,.0f}" if n > len(cells) else ""
+    pooled = f",\nin blocks of about {n / len(cells):,.0f}" if n > len(cells) else ""
     ax.set(xticks=[], yticks=[], xlabel=f"{n:,} samples{pooled}")
     if title is not None:
         ax.set_title(literal(title, 32), y=1.07, fontsize="medium")
@@ -74,7 +74,7 @@ def markers(
     """
     require_count("n_features", n_features)
     ordered = _by_subtype(named_labels(labels))
-    top = _varied_best(ranking, n_features)
+    top = _varied_best(ranking, ordered.groupby(ordered, observed=True).size(), n_features)
     values = _standardized(tables, top, ordered.index)
     pooling = _pooling(len(ordered))
     with np.errstate(invalid="ignore"):  # a block in which nobody has the layer
@@ -100,12 +100,17 @@ def markers(
     return ax
 
 
-def _varied_best(ranking: pd.DataFrame, n_features: int) -> pd.DataFrame:
+def _varied_best(ranking: pd.DataFrame, sizes: pd.Series, n_features: int) -> pd.DataFrame:
     """Group good features by the subtype that stands out, and which way; then draw from each."""
     good = ranking.head(_CANDIDATES_PER_ROW * n_features)
-    means = good.filter(regex="^mean_").fillna(0).to_numpy()
-    if not means.size or not {"layer", "feature"} <= set(ranking):
-        raise InputError(f"expected the result of rank_features; found {preview(ranking.columns)}.")
+    columns = [f"mean_{subtype}" for subtype in sizes.index]
+    if good.empty or not {"layer", "feature", *columns} <= set(ranking):
+        raise InputError(
+            "expected the result of rank_features for these labels; found "
+            f"{counted(len(ranking), 'row')} of {preview(ranking.columns, 10)}."
+        )
+    # A large subtype's mean cannot lie far from the cohort's, so means count in standard errors.
+    means = good[columns].fillna(0).to_numpy() * np.sqrt(sizes.to_numpy())
     pattern = pd.Series(np.hstack([means, -means]).argmax(axis=1))
     chosen = np.sort(
         np.argsort(pattern.groupby(pattern).cumcount().to_numpy(), kind="stable")[:n_features]

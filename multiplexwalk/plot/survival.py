@@ -13,7 +13,7 @@ from multiplexwalk.plot.canvas import axes, literal
 from multiplexwalk.plot.marks import open_frame, side_legend
 from multiplexwalk.subtypes import survival
 
-_MAX_STEPS = 1_000
+_MAX_STEPS = 400
 _MAX_CENSOR_MARKS = 300
 _ROW_POINTS = 12
 
@@ -54,7 +54,8 @@ def kaplan_meier(
     end = fit.curves["time"].max() or 1
     ticks = np.array(MaxNLocator(7, steps=[1, 2, 2.5, 5, 10]).tick_values(0, end))
     ticks = ticks[ticks <= end]
-    ax.set(xticks=ticks, xlim=(-0.04 * end, 1.02 * end), ylim=(-0.02, 1.03))
+    margin = max(0.04, 0.014 * len(f"{fit.medians['patients'].max():,}"))  # for the first count
+    ax.set(xticks=ticks, xlim=(-margin * end, 1.02 * end), ylim=(-0.02, 1.03))
     ax.set(xlabel=literal(time_label), ylabel="Survival probability")
     open_frame(ax)
     _draw_risk_table(ax, fit.at_risk(ticks), colors)

@@ -82,7 +82,7 @@ def _single(size: tuple[float, float], draw: Any, *data: Any, **options: Any) ->
 
 def _similarity(study: "Study") -> "Figure":
     networks = [*study.multiplex.items(), ("Fused network", study.fused)]
-    figure, axes = _panels(len(networks), (2.5, 3.1), per_row=4)
+    figure, axes = _panels(len(networks), (2.5, 3.2), per_row=4)
     for ax, (name, layer) in zip(axes, networks, strict=True):
         plot.similarity(layer, study.labels, title=name, colorbar=False, ax=ax)
     return figure

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from multiplexwalk.errors import ConvergenceError, DataWarning, InputError, warn
+from multiplexwalk.errors import ConvergenceError, DataWarning, InputError
 
 
 class Journal:
@@ -15,7 +15,7 @@ class Journal:
 
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
-        """Announce a step, and keep its data warnings for the report as well as issuing them."""
+        """Announce a step, and keep its data warnings, each once."""
         if self._progress:
             self._progress(title)
         with warnings.catch_warnings(record=True) as caught:
@@ -23,7 +23,7 @@ class Journal:
             yield
         for one in caught:
             if issubclass(one.category, DataWarning):
-                self._warn_once(str(one.message))
+                self._keep(str(one.message))
             else:
                 warnings.warn_explicit(one.message, one.category, one.filename, one.lineno)
 
@@ -36,9 +36,8 @@ class Journal:
         except (InputError, ConvergenceError, ModuleNotFoundError) as error:
             self.skipped[title] = str(error)
             if requested:
-                self._warn_once(f"skipped the {title.lower()}: {error}")
+                self._keep(f"skipped the {title.lower()}: {error}")
 
-    def _warn_once(self, message: str) -> None:
+    def _keep(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
-            warn(message)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from multiplexwalk.checks import require_choice, require_count
 from multiplexwalk.display import Displayed
+from multiplexwalk.errors import warn
 from multiplexwalk.files import PathLike
 from multiplexwalk.fusion.methods import run
 from multiplexwalk.graphs.layer import Layer
@@ -151,6 +152,8 @@ def run_study(
             journal.warnings,
             journal.skipped,
         )
-        if not evidence:
-            return study
-        return replace(study, **gather_evidence(study, fusion, questions, journal, n_jobs))
+        if evidence:
+            study = replace(study, **gather_evidence(study, fusion, questions, journal, n_jobs))
+    for message in study.warnings:
+        warn(message)
+    return study

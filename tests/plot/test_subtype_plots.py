@@ -61,7 +61,7 @@ def test_large_sparse_network_is_pooled_and_sampled_and_says_so():
     cells = mw.plot.similarity(layer, labels, ax=left).images[0].get_array()
     assert cells.shape == (400, 400)
     assert cells[:200, 200:].max() == 0 < cells[:200, :200].mean()
-    assert left.get_xlabel() == "20,000 samples, in blocks of about 50"
+    assert left.get_xlabel() == "20,000 samples,\nin blocks of about 50"
     assert mw.plot.pca(layer, labels, ax=right).get_title("right") == "3,000 of 20,000 samples"
 
 

@@ -134,8 +134,9 @@ def test_what_a_cohort_does_not_allow_is_said(tmp_path, n_samples, widths, n_clu
 
 def test_without_statsmodels_only_the_hazard_ratios_are_missing(cohort, monkeypatch):
     monkeypatch.setitem(sys.modules, "statsmodels.duration.hazard_regression", None)
-    with pytest.warns(mw.DataWarning, match=r"skipped the hazard ratios: .*\[cox\]"):
+    with pytest.warns(mw.DataWarning, match=r"skipped the hazard ratios: .*\[cox\]") as caught:
         study = mw.run_study(cohort, n_clusters=2, covariates=["age"])
+    assert caught[0].filename == __file__
     assert list(study.skipped) == ["Hazard ratios"]
     assert any("hazard ratios" in warning for warning in study.warnings)
 
