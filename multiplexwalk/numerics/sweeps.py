@@ -14,6 +14,8 @@ from multiplexwalk.numerics.compiled import compiled
 
 # A run of several rows is long enough for its loop to be vectorised.
 _RUN = 16 * WIDTH
+# Scores are asked from memory this many entries before they are needed.
+_AHEAD = 24
 
 
 class CompiledBlock(Block):
@@ -58,9 +60,11 @@ def _multiply(
     factor: float,
     product: np.ndarray,
 ) -> None:
+    last = np.uint64(max(len(indices) - 1, 0))
     for row in range(len(product)):
         sums: Any = _new_sums()  # type: ignore[call-arg]
         for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            _prefetch_row(scores, np.intp(indices[min(entry + np.uint64(_AHEAD), last)]))
             _add_row(sums, weights[entry], scores, np.intp(indices[entry]))
         for walk in range(WIDTH):
             product[row, walk] = factor * sums[walk]
@@ -88,8 +92,7 @@ def _add_row(_typing: Any, sums: Any, weight: Any, scores: Any, row: Any) -> Any
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         target = builder.bitcast(arguments[0], _VECTOR.as_pointer())
-        first = context.make_array(scores)(context, builder, arguments[2]).data
-        source = builder.gep(builder.bitcast(first, _VECTOR.as_pointer()), [arguments[3]])
+        source = _row_address(context, builder, scores, *arguments[2:])
         factor = ir.Constant(_VECTOR, None)
         for lane in range(WIDTH):
             factor = builder.insert_element(factor, arguments[1], ir.IntType(32)(lane))
@@ -98,3 +101,22 @@ def _add_row(_typing: Any, sums: Any, weight: Any, scores: Any, row: Any) -> Any
         builder.store(total, target, align=8)
 
     return numba.void(sums, weight, scores, row), generate
+
+
+@intrinsic
+def _prefetch_row(_typing: Any, scores: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        byte, number = cgutils.voidptr_t, ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [byte], shape)
+        first = builder.bitcast(_row_address(context, builder, scores, *arguments), byte)
+        for line in range(0, 8 * WIDTH, 64):
+            # The flags say: to be read, to be kept in every cache, data and not code.
+            builder.call(prefetch, [builder.gep(first, [number(line)]), *map(number, (0, 3, 1))])
+
+    return numba.void(scores, row), generate
+
+
+def _row_address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) -> Any:
+    first = context.make_array(array_type)(context, builder, array).data
+    return builder.gep(builder.bitcast(first, _VECTOR.as_pointer()), [row])

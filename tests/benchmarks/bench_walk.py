@@ -108,7 +108,9 @@ def huge_layer(size, folder):
     return Contest(lambda: mw.rwr(layer, range(5)).scores, lambda: pagerank(matrix, start))
 
 
-@benchmark("cross_validate, 200 held out", peer=f"{PAGERANK} loop", sizes=SIZES)
+@benchmark(
+    "cross_validate, 200 held out", peer=f"{PAGERANK} loop", sizes={SMALL: 1_700, REAL: None}
+)
 def cross_validation(size, folder):
     network = genes(size)
     sets = seed_sets(network, 20, 10)
