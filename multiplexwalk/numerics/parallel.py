@@ -190,13 +190,23 @@ def _core_count() -> int:
 
 
 def _configured_jobs() -> int | None:
-    return _joblib_config()[1]
+    """joblib's configured n_jobs, or one inside a task of the user's own joblib or Dask batch."""
+    backend, n_jobs = _joblib_config()
+    is_nested = _on_dask_worker() or getattr(backend, "nesting_level", 0)
+    return 1 if is_nested else n_jobs
 
 
 def _chosen_backend() -> Any:
     """The backend of an enclosing `joblib.parallel_config`, if tasks should go there."""
     backend = _joblib_config(prefer="threads")[0]
-    return None if _in_task() or type(backend).__name__ == "ThreadingBackend" else backend
+    # A worker that waited for tasks of its own could leave none free to run them.
+    stays_here = _in_task() or _on_dask_worker() or type(backend).__name__ == "ThreadingBackend"
+    return None if stays_here else backend
+
+
+def _on_dask_worker() -> bool:
+    state = getattr(sys.modules.get("distributed.utils"), "thread_state", None)
+    return hasattr(state, "execution_state")
 
 
 def _joblib_config(prefer: str | None = None) -> tuple[Any, int | None]:

@@ -166,6 +166,14 @@ def test_an_error_comes_back_and_the_cluster_stays_usable(client):
         assert list(run_tasks(lambda _, task: task, None, [(len, "ab"), [1]])) == [(len, "ab"), [1]]
 
 
+def test_a_batch_inside_the_users_own_dask_tasks_stays_on_its_worker(client):
+    def batch():
+        return set(run_tasks(lambda *_: os.getpid(), None, range(5))) == {os.getpid()}
+
+    with joblib.parallel_config(backend="dask"):
+        assert joblib.Parallel(timeout=60)(joblib.delayed(batch)() for _ in range(4)) == [True] * 4
+
+
 def test_tasks_wait_for_a_first_worker():
     with start_cluster(0) as cluster, mw.dask_cluster(cluster):
         grow = threading.Timer(0.2, cluster.scale, [1])

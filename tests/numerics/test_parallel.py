@@ -139,6 +139,11 @@ def test_another_joblib_backend_is_honoured():
     assert here.isdisjoint(pid for pid, _ in places)
 
 
+def test_the_default_is_one_thread_inside_the_users_own_batch():
+    calls = [joblib.delayed(thread_count)(n_jobs) for n_jobs in (None, 3)]
+    assert joblib.Parallel(2, backend="threading")(calls) == [1, 3]
+
+
 class Terminal(io.StringIO):
     def isatty(self):
         return True
