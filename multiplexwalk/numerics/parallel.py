@@ -192,7 +192,7 @@ def _core_count() -> int:
 def _configured_jobs() -> int | None:
     """joblib's configured n_jobs, or one inside a task of the user's own joblib or Dask batch."""
     backend, n_jobs = _joblib_config()
-    is_nested = _on_dask_worker() or getattr(backend, "nesting_level", 0)
+    is_nested = _on_dask_worker() or (backend is not None and backend.nesting_level)
     return 1 if is_nested else n_jobs
 
 
