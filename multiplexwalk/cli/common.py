@@ -60,8 +60,9 @@ def named_files(arguments: Iterable[str]) -> dict[str, Path]:
 
 
 def say(message: str) -> None:
-    """Print a line of the run's account, unless `--quiet`."""
-    if not click.get_current_context().meta.get(_QUIET):
+    """Print a line of the run's account, unless `--quiet` or it has been a note already."""
+    meta = click.get_current_context().meta
+    if not meta.get(_QUIET) and message not in meta.get(_NOTED, ()):
         click.echo(message)
 
 

@@ -9,6 +9,7 @@ import io
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +21,14 @@ import pyarrow.csv as arrow_csv
 from multiplexwalk.checks import counted, require_memory
 from multiplexwalk.errors import InputError
 from multiplexwalk.io.cells import MISSING, decimal_mark, to_numbers
-from multiplexwalk.io.sheet import Sheet, is_remark, split_rows
+from multiplexwalk.io.sheet import Sheet, is_remark, may_be_id, split_rows
 
-_NULLS = sorted({form(word) for word in MISSING for form in (str.lower, str.upper, str.title)})
+# Each spelling of missing slows pyarrow down, so a longer list is tried only if a shorter fails.
+_NULL_LISTS: tuple[list[str], ...] = (
+    [],
+    ["", "NA"],
+    sorted({form(word) for word in MISSING for form in (str.lower, str.upper, str.title)}),
+)
 # Beyond this many columns, pyarrow spends longer on setting them up than on parsing.
 _WIDE = 2000
 _MAX_THREADS = 4
@@ -47,7 +53,7 @@ def read_body(sheet: Sheet, text: Sequence[int], numeric: Sequence[int] = ()) ->
     # A bytearray grows in place, so the numbers are never held twice.
     numbers, lines, columns = bytearray(), [], []
     for count, block in enumerate(_blocks(_Parser(sheet, text, numeric)), 1):
-        numbers += block.numbers.tobytes()
+        numbers += block.numbers.ravel().data
         lines.append(block.lines)
         columns.append(block.text)
         if count % 16 == 0:
@@ -80,20 +86,24 @@ class _Parser:
     def __init__(self, sheet: Sheet, text: Sequence[int], numeric: Sequence[int]) -> None:
         self.sheet, self.text, self.numeric = sheet, list(text), list(numeric)
         self.width = len(sheet.header)
-        probed = (cell for j in self.numeric[:50] for cell in sheet.column(j))
+        probed = (cell for j in self.numeric[:20] for cell in sheet.column(j))
         self.mark = decimal_mark(probed, sheet.delimiter)
         self.is_wide = self.width > _WIDE and self.numeric == list(range(len(text), self.width))
         types = {"0": pa.float64()}
         if not self.is_wide:
             types = {str(j): pa.string() for j in text} | {str(j): pa.float64() for j in numeric}
         self.names = ["0"] if self.is_wide else list(map(str, range(self.width)))
-        self.conversion = arrow_csv.ConvertOptions(
-            column_types=types,
-            include_columns=list(types),
-            null_values=[*_NULLS, "NaN"],
-            decimal_point=self.mark or ("," if sheet.delimiter == ";" else "."),
-            check_utf8=False,
-        )
+        self.conversions = [
+            arrow_csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(types),
+                null_values=spellings,
+                decimal_point=self.mark or ("," if sheet.delimiter == ";" else "."),
+                check_utf8=False,
+            )
+            for spellings in _NULL_LISTS
+        ]
+        self.first_conversion = 0
 
     def parse(self, data: bytes, offset: int, n_lines: int) -> _Block:
         try:
@@ -118,7 +128,13 @@ class _Parser:
             quote_char='"' if b'"' in data else False,
             ignore_empty_lines=False,
         )
-        return arrow_csv.read_csv(pa.BufferReader(data), reading, parsing, self.conversion)
+        for level in range(self.first_conversion, len(self.conversions)):
+            with suppress(pa.ArrowInvalid):
+                source = pa.BufferReader(data)
+                table = arrow_csv.read_csv(source, reading, parsing, self.conversions[level])
+                self.first_conversion = level
+                return table
+        raise ValueError("not plain rows of numbers")
 
     def _rows(self, data: bytes) -> tuple[list[pa.Array], np.ndarray]:
         if b' "' in data and self.sheet.delimiter != " ":
@@ -129,7 +145,9 @@ class _Parser:
         if not self.numeric:
             return text, np.empty((len(batch), 0))
         floats = batch.select(range(n_text, batch.num_columns))
-        return text, floats.to_tensor(null_to_nan=True).to_numpy()
+        return text, np.ascontiguousarray(
+            floats.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+        )
 
     def _wide_rows(self, data: bytes) -> tuple[list[pa.Array], np.ndarray]:
         """Hand pyarrow the numbers of all rows as one long column."""
@@ -139,15 +157,13 @@ class _Parser:
             raise ValueError("rows differ in length")
         *labels, values = zip(*rows, strict=True)
         column = self._arrow(b"\n".join([*values, b""]).replace(delimiter, b"\n")).column(0)
-        text = [
-            pa.array([next(csv.reader([c.decode()], "excel-tab"))[0] if c else "" for c in cells])
-            for cells in labels
-        ]
+        if any(b'"' in cell.strip(b'"') for cells in labels for cell in cells):
+            raise ValueError("a name has a quote inside it")
+        text = [pa.array([cell.strip(b'"').decode() for cell in cells]) for cells in labels]
         return text, column.to_numpy().reshape(len(rows), len(self.numeric))
 
     def _carefully(self, data: bytes, offset: int) -> _Block:
-        lines, rows = [], []
-        last = 0
+        lines, rows, last = [], [], 0
         try:
             source = (
                 "\n" if self._is_comment(line) else line for line in io.StringIO(data.decode())
@@ -170,10 +186,8 @@ class _Parser:
 
     def _is_comment(self, line: str) -> bool:
         """`#12` with a full row of values after it is an id."""
-        if not is_remark(line):
-            return False
-        is_full = line.rstrip(f"\n{self.sheet.delimiter}").count(self.sheet.delimiter) > 0
-        return not (is_full and line.lstrip('"')[0] == "#" and line.lstrip('"')[1] not in " #")
+        is_row = self.sheet.delimiter in line.rstrip(f"\n{self.sheet.delimiter}")
+        return is_remark(line) and not (is_row and may_be_id(line))
 
     def _fitted(self, cells: list[str], line: int) -> list[str]:
         for cell in cells:

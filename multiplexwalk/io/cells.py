@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from multiplexwalk.errors import InputError
 
 # These mean "no value" in any column.
 BLANKS = frozenset(
-    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "--", "'--", "---", ".", "?"}
+    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "--", "---", ".", "?"}
     | {"not reported", "not available", "not applicable", "[not available]", "[not applicable]"}
     | {"[unknown]", "[not evaluated]", "[discrepancy]", "[pending]", "[completed]"}
 )
@@ -21,7 +21,8 @@ MISSING = BLANKS | {"-", "–", "—", "none", "missing", "unknown", "-nan"}
 _WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "+inf": np.inf, "-inf": -np.inf}
 _WORDS |= {"infinity": np.inf, "-infinity": -np.inf} | dict.fromkeys(MISSING, np.nan)
 
-_NUMBER_LIKE = re.compile(r"[-+−(<>]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[-%)]?")
+_NUMBER_LIKE = re.compile(r"[-+−(<>]?(\d+([.,'\s]\d{3})*([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?[-%)]?")
+_FRACTION = re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
 _PLAIN = r"^[-+]?([0-9]+{0}?[0-9]*|{0}[0-9]+)([eE][-+]?[0-9]+)?$"
 _GROUPED = r"[-+]?[1-9][0-9]{{0,2}}([{0} '][0-9]{{3}})+([{1}][0-9]*)?"
 # 1,234 and 1.234 are a thousand and more in one country, and one and a bit in the next.
@@ -35,6 +36,11 @@ def simplified(name: str) -> str:
 
 def looks_numeric(cell: str) -> bool:
     return bool(_NUMBER_LIKE.fullmatch(cell))
+
+
+def mostly_fractions(cells: Sequence[str]) -> bool:
+    """Whether most cells are numbers with decimals, which are measurements and never ids."""
+    return 2 * sum(bool(_FRACTION.fullmatch(cell)) for cell in cells) > len(cells)
 
 
 def is_word(cell: str) -> bool:

@@ -59,15 +59,7 @@ def read_cohort(
     described = {role: path for role, path in paths.items() if path is not None}
     records = {role: read_records(path, notes.on(role)) for role, path in described.items()}
     matrices = _read_all(files, notes)
-    known = {
-        role: [
-            cell
-            for column in table.id_columns()[:2]
-            if column or len(table.id_columns()) == 1
-            for cell in table.cells[column]
-        ]
-        for role, table in records.items()
-    }
+    known = {role: table.ids() for role, table in records.items()}
     choices = orient(matrices, _sides(samples_in, list(matrices)), known)
     tables = {}
     for name, matrix in matrices.items():
@@ -133,7 +125,7 @@ def _match_layers(tables: dict[str, pd.DataFrame], notes: Notes) -> list[str]:
         if len(alone) == len(table):
             raise InputError(
                 f"{name} shares no sample with the other layers: it has {preview(alone, 3)}, and "
-                f"they have {preview(absent, 3)}. Give the files the same ids, or check --samples-in."
+                f"they have {preview(absent, 3)}. Use the same ids, or check --samples-in."
             )
         if alone:
             report = notes.on(name).flag if 2 * len(alone) > len(table) else notes.on(name).say

@@ -16,7 +16,7 @@ from multiplexwalk.io.notes import Notes
 ZIP = b"PK\x03\x04"
 WORKBOOKS = (ZIP, b"\xd0\xcf\x11\xe0")
 PARQUET = b"PAR1\x15"
-HDF5 = b"\x89HDF"
+HDF5 = (b"\x89HDF", b"MuData (")
 
 
 @contextmanager
@@ -38,7 +38,8 @@ def workbook_text(file: IO[bytes], notes: Notes) -> IO[str]:
 
     with _parsing("Excel"):
         book = CalamineWorkbook.from_filelike(file)
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+        every = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        sheets = [sheet for sheet in every if sheet.height]
         if not sheets:
             raise InputError("the workbook is empty. Check that it was saved.")
         sheet = next((s for s in sheets if s.height > 1 and s.width > 1), sheets[0])
@@ -81,7 +82,7 @@ def parquet_frame(file: IO[bytes]) -> pd.DataFrame:
         frame = source.read().to_pandas()
     if frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame))):
         return frame
-    ids = frame.index.to_frame(index=False, name=[name or "" for name in frame.index.names])
+    ids = frame.index.to_frame(index=False).set_axis([n or "" for n in frame.index.names], axis=1)
     return pd.concat([ids, frame.reset_index(drop=True)], axis=1)
 
 

@@ -1,6 +1,7 @@
 """Edge lists: plain ones, STRING's, BioGRID's and SIF."""
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -11,7 +12,7 @@ from multiplexwalk.checks import counted, preview
 from multiplexwalk.errors import InputError
 from multiplexwalk.files import PathLike
 from multiplexwalk.io.body import read_body
-from multiplexwalk.io.cells import is_word, looks_numeric, simplified, word_share
+from multiplexwalk.io.cells import is_word, looks_numeric, mostly_fractions, simplified, word_share
 from multiplexwalk.io.lines import chunks
 from multiplexwalk.io.notes import Notes
 from multiplexwalk.io.records import Records
@@ -24,7 +25,7 @@ _WEIGHTS = (
     *("strength", "correlation", "value", "w"),
 )
 _LAYERS = ("layer", "layers", "layername", "layerid", "network")
-_NOT_A_WEIGHT = re.compile(r"^(p|q|padj|fdr|year|rank|sign)$|[pq]val|dist|id$|pubmed")
+_NOT_A_WEIGHT = re.compile(r"^(p|q|padj|fdr|year|rank|sign)$|[pq]val|dist|id$|pubmed|entrez")
 _HEADER_WORDS = re.compile(
     r"(?<![a-z])(source|target|from|to|node|vertex|gene|protein|symbol|interactor|partner|name|id"
     r"|regulator|tf|mirna|disease|drug|pathway|phenotype|ligand|receptor|sample|patient)s?"
@@ -66,6 +67,7 @@ def read_edges(
             edges = _read_list(sheet, notes, (source_column, target_column, weight_column))
         if edges.empty:
             raise InputError("there are no edges in it. Check the export.")
+    _flag_lookalikes(edges, notes)
     return edges.reset_index(drop=True)
 
 
@@ -82,11 +84,21 @@ def read_layers(path: PathLike, **columns: str) -> dict[str, pd.DataFrame]:
     return {str(name): table.reset_index(drop=True) for name, table in layers}
 
 
+def _flag_lookalikes(edges: pd.DataFrame, notes: Notes) -> None:
+    """Case tells some fly genes apart, so such names are reported and not merged."""
+    spellings: dict[str, str] = {}
+    names = sorted({*edges["source"].unique().tolist(), *edges["target"].unique().tolist()})
+    keys = (unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names)
+    firsts = [spellings.setdefault(key, name) for key, name in zip(keys, names, strict=True)]
+    if pairs := [f"{a} and {b}" for a, b in zip(firsts, names, strict=True) if a != b]:
+        notes.flag(f"names spelled almost alike are separate nodes: {preview(pairs, 3)}.")
+
+
 def _read_sif(stream: IO[str], notes: Notes) -> pd.DataFrame:
     """A line is a source, an interaction type and any number of targets, or a lone node."""
     text = "".join(chunks(stream))
     delimiter = "\t" if "\t" in text else None  # Cytoscape's rule, which lets names hold spaces
-    pairs, lone = [], set()
+    pairs, lone = [], set[str]()
     for number, line in enumerate(text.split("\n"), 1):
         fields = [field for field in map(str.strip, line.split(delimiter)) if field]
         if is_remark(line):
@@ -109,7 +121,12 @@ def _read_list(sheet: Sheet, notes: Notes, chosen: tuple[str | None, ...]) -> pd
             f"found one column, starting {sheet.header[0][:40]!r}. An edge list has two names on "
             "each line, separated by a tab, a comma or a space."
         )
-    if any(chosen) or _has_header(sheet):
+    if _is_adjacency(sheet):
+        raise InputError(
+            "this is an adjacency matrix, not an edge list. In Python, give "
+            'read_table(path, samples_in="rows") to Layer.from_adjacency.'
+        )
+    if any(chosen) or _has_header(sheet, notes):
         roles = _named_roles(sheet, chosen, notes)
         cells = read_body(sheet, list(dict.fromkeys(j for j in roles if j is not None))).text
         names = sheet.header
@@ -122,35 +139,45 @@ def _read_list(sheet: Sheet, notes: Notes, chosen: tuple[str | None, ...]) -> pd
     return _edges(cells, roles, names, sheet.delimiter, notes)
 
 
+def _is_adjacency(sheet: Sheet) -> bool:
+    """Whether the columns are named as the rows are, and hold numbers."""
+    names = sheet.header[1:6]
+    is_square = len(names) > 1 and names == sheet.column(0)[: len(names)]
+    has_corner = not looks_numeric(sheet.header[0])
+    return is_square and has_corner and word_share(sheet.column(1)) == 0
+
+
 def _both(cells: pd.DataFrame, roles: _Roles, source: str, target: str) -> pd.Series:
     return cells[roles.source].isin([source]) & cells[roles.target].isin([target])
 
 
-def _has_header(sheet: Sheet) -> bool:
+def _has_header(sheet: Sheet, notes: Notes) -> bool:
     top = sheet.top.cells
-    if is_remark(sheet.lines[sheet.top.last_line - 1]):
-        return True
-    shares = [word_share(sheet.column(j)) for j in range(len(sheet.header))]
-    over_numbers = [name for name, share in zip(sheet.header, shares, strict=True) if share < 0.2]
-    if any(map(is_word, over_numbers)) and not any(map(looks_numeric, over_numbers)):
-        return True
-    if any(map(looks_numeric, top)):
-        return False
-    # gene1 and gene2 are nodes if the rows below have gene7 and gene12.
-    below = [re.sub(r"\d+", "", cell) for row in sheet.head for cell in row.cells[:2]]
-    stems = {re.sub(r"\d+", "", cell) for cell in top[:2]}
-    if 2 * sum(cell in stems for cell in below) > len(below):
-        return False
     simple = set(map(simplified, top))
     is_known = any(simple.issuperset(pair) for pair in EDGE_ENDS)
-    is_worded = sum(bool(_HEADER_WORDS.search(name.casefold())) for name in top) >= 2
-    return is_known or (is_worded and stems.isdisjoint(below) and not _spelled_alike(top, below))
+    if is_remark(sheet.lines[sheet.top.last_line - 1]) or simple >= {"source", "target"}:
+        return True
+    below = [cell for row in sheet.head for cell in row.cells[:2]]
+    if not is_known and top[0] and sheet.header[0] and not set(top[:2]).isdisjoint(below):
+        return False
+    shares = [word_share(sheet.column(j)) for j in range(len(sheet.header))]
+    over_numbers = [name for name, share in zip(sheet.header, shares, strict=True) if share < 0.2]
+    if any(map(looks_numeric, over_numbers)):
+        return False
+    if any(map(is_word, over_numbers)):
+        return True
+    if not is_known and sum(bool(_HEADER_WORDS.search(name.casefold())) for name in top) < 2:
+        return False
+    # gene1 and geneB are nodes if the rows below have gene12 or geneC.
+    stems = {_stem(name) for name in top[:2]}
+    are_nodes = 2 * sum(_stem(cell) in stems for cell in below) > len(below)
+    if are_nodes and is_known and set(top[:2]).isdisjoint(below):
+        notes.flag(f"took the first line, {preview(top[:2])}, as an edge and not as a header.")
+    return not are_nodes
 
 
-def _spelled_alike(top: list[str], below: list[str]) -> bool:
-    """Whether the cells below hold the words of a header too, as geneC and geneD do."""
-    first = top[0][:4].casefold()
-    return 4 * sum(cell.casefold().startswith(first) for cell in below) > len(below)
+def _stem(name: str) -> str:
+    return re.sub(r"\d+$|[A-Z]$|(?<=_)[a-z]$", "", name)
 
 
 def _named_roles(sheet: Sheet, chosen: tuple[str | None, ...], notes: Notes) -> _Roles:
@@ -169,7 +196,7 @@ def _named_roles(sheet: Sheet, chosen: tuple[str | None, ...], notes: Notes) -> 
         weight = first(*_WEIGHTS)
     free = [j for j, name in enumerate(names) if name and j not in (source, target, weight, layer)]
     if source is None or target is None:
-        ends = [j for j in _ends(sheet, names, free, (source, target).count(None), notes)]
+        ends = _ends(sheet, names, free, (source, target).count(None), notes)
         source = ends.pop(0) if source is None else source
         target = ends.pop(0) if target is None else target
     spare = [j for j in free if j not in (source, target) and word_share(sheet.column(j)) < 0.2]
@@ -191,7 +218,7 @@ def _ends(sheet: Sheet, names: list[str], free: list[int], needed: int, notes: N
             return ends if pair != ("gene", "disease") else sorted(ends)
     free = [j for j in free if names[j] not in ("interaction", "interactiontype", "type")]
     numbers = [cell for j in free[:needed] for cell in sheet.column(j)]
-    if not needed <= len(free) <= needed + 1 or _has_fractions(numbers):
+    if not needed <= len(free) <= needed + 1 or mostly_fractions(numbers):
         raise InputError(
             f"cannot tell which of the columns {preview(sheet.header, 8)} hold the two ends of an "
             "edge. Name them source and target (in Python, give source_column= and target_column=)."
@@ -199,10 +226,6 @@ def _ends(sheet: Sheet, names: list[str], free: list[int], needed: int, notes: N
     if len(free) > needed and word_share(sheet.column(free[-1])) >= 0.2:
         notes.flag(f"took the nodes from {preview(sheet.header[j] for j in free[:needed])}.")
     return free[:needed]
-
-
-def _has_fractions(cells: list[str]) -> bool:
-    return 2 * sum(bool(re.fullmatch(r"-?\d*[.,]\d+", cell)) for cell in cells) > len(cells)
 
 
 def _unnamed_cells(sheet: Sheet, notes: Notes) -> pd.DataFrame:
@@ -230,8 +253,8 @@ def _unnamed_roles(cells: pd.DataFrame, notes: Notes) -> _Roles:
     if (
         len(weights) > 1
         or len(labels) > 1
-        or _has_fractions(probe[source])
-        or _has_fractions(probe[target])
+        or mostly_fractions(probe[source])
+        or mostly_fractions(probe[target])
     ):
         first = preview(cells.iloc[0], 6)
         raise InputError(
@@ -240,8 +263,8 @@ def _unnamed_roles(cells: pd.DataFrame, notes: Notes) -> _Roles:
     layer = None
     if labels:
         values = cells[labels[0]].unique()
-        is_layer = len(values) <= min(_MAX_UNNAMED_LAYERS, len(cells) / 2) and "" not in values
-        layer = labels[0] if is_layer and len(values) > 1 else None
+        is_layer = 1 < len(values) <= _MAX_UNNAMED_LAYERS and "" not in values
+        layer = labels[0] if is_layer and cells[labels[0]].value_counts().min() > 1 else None
         use = "left out" if layer is None else "took the layers from"
         notes.flag(f"{use} column {labels[0] + 1}, which holds {preview(values, 3)}. {_ADD_HEADER}")
     return _Roles(source, target, weights[0] if weights else None, layer)

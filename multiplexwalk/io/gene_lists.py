@@ -8,7 +8,7 @@ from pathlib import Path
 from multiplexwalk.checks import preview
 from multiplexwalk.errors import InputError, about
 from multiplexwalk.files import PathLike
-from multiplexwalk.io.cells import looks_numeric, simplified
+from multiplexwalk.io.cells import looks_numeric, mostly_fractions, simplified
 from multiplexwalk.io.notes import Notes
 from multiplexwalk.io.sheet import find_delimiter, is_remark, split_rows
 from multiplexwalk.io.source import whole_text
@@ -18,9 +18,12 @@ _FILE_NAME = re.compile(r"[~.]*[/\\].*|.*\.(txt|tsv|csv|grp|xlsx?|gz|list|gmt)",
 _HEADINGS = FEATURE_IDS | {"seed", "seeds", "seedgenes", "node", "nodes", "name", "id", "genelist"}
 _BULLET = re.compile(r"^\s*([-*•]|\d+[.)])\s+")
 _TOKEN = re.compile(r'"([^"]*)"|“([^”]*)”|‘([^’]*)’|\'([^\']*)\'(?!\w)|([^\s,;，、]+)')
-_WEIGHT = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|nan?|inf", re.IGNORECASE)
+_PAIR = re.compile(r'\s*("[^"]*"|[^\s,;]+)[\s,;]+"?([^\s;"]+?)"?[\s,;]*')
+_WEIGHT = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 # Whole numbers beyond this, next to gene symbols, are more likely Entrez ids than weights.
 _LARGEST_PLAIN_WEIGHT = 1000
+_SEED_TABLE = "Keep one name on each line, or head the columns 'gene' and 'weight'."
+_GMT = "A GMT line is a set's name, a description and its genes, separated by tabs."
 
 
 def read_seeds(source: PathLike) -> dict[str, float]:
@@ -34,7 +37,7 @@ def read_seeds(source: PathLike) -> dict[str, float]:
     """
     # os.path, unlike Path, takes text that is too long to be a file name.
     is_pasted = isinstance(source, str) and not (
-        os.path.exists(source) or _FILE_NAME.fullmatch(source)  # noqa: PTH110
+        os.path.isfile(source) or _FILE_NAME.fullmatch(source)  # noqa: PTH113
     )
     notes = Notes("seeds" if is_pasted else str(source))
     text = str(source) if is_pasted else whole_text(source, notes)
@@ -42,14 +45,23 @@ def read_seeds(source: PathLike) -> dict[str, float]:
         lines = [_BULLET.sub("", line).strip() for line in text.lstrip("\ufeff").splitlines()]
         lines = [re.sub(r"\s+#\s.*", "", line) for line in lines if line and not is_remark(line)]
         if not is_pasted:
-            require_kind("seeds", Path(source).name, map(simplified, _tokens("".join(lines[:1]))))
+            _require_kind("seeds", source, text)
         seeds: dict[str, float] = {}
         for name, weight in _weighted_names(lines):
             if seeds.setdefault(name, weight) != weight:
                 raise InputError(f"{name!r} has the weights {seeds[name]} and {weight}. Keep one.")
         if not seeds:
             raise InputError("found no names. List some, such as TP53,EGFR.")
+        if mostly_fractions(list(seeds)):
+            raise InputError(f"found values, not names: {preview(seeds)}. {_SEED_TABLE}")
     return seeds
+
+
+def _require_kind(expected: str, path: PathLike, text: str) -> None:
+    lines = [line[:10_000] for line in text.lstrip().split("\n", 200)[:200]]
+    for line in lines[:1] + [line for line in lines if line.strip() and not is_remark(line)][:1]:
+        names = line.split("\t") if "\t" in line else _tokens(line)
+        require_kind(expected, Path(path).name, map(simplified, names))
 
 
 def _tokens(line: str) -> list[str]:
@@ -58,33 +70,31 @@ def _tokens(line: str) -> list[str]:
 
 
 def _weighted_names(lines: list[str]) -> list[tuple[str, float]]:
-    # A list copied from Python or R.
+    # A list copied from Python or R comes in brackets.
     text = re.sub(r"(?s)^(?:\[|c?\(|\{)(.*)[])}]$", r"\1", "\n".join(lines))
     lines = [line for line in text.split("\n") if _tokens(line)]
-    heading = next(split_rows(lines[:1], find_delimiter(lines[:50]).replace(" ", "\t")), None)
-    names = [simplified(cell) for cell in heading.cells] if heading else []
-    if (
-        len(lines) > 1
-        and _HEADINGS.isdisjoint(names)
-        and simplified(lines[0].split()[0]) in _HEADINGS
-    ):
-        names = [simplified(cell) for cell in lines[0].split()]
-    if len(lines) > 1 and not _HEADINGS.isdisjoint(names):
+    if len(lines) > 1 and (names := _column_names(lines)):
         if len(names) > 1:
             return _from_table(lines[1:], names)
         lines = lines[1:]
-    pairs = [
-        re.fullmatch(r'\s*("[^"]*"|[^\s,;]+)[\s,;]+"?([^\s;"]+)"?[\s,;]*', line) for line in lines
-    ]
+    pairs = [_PAIR.fullmatch(line) for line in lines]
     weighted = [pair for pair in pairs if pair and _WEIGHT.fullmatch(pair[2])]
-    is_one_list = len(lines) == 1 and ("," in lines[0] or looks_numeric(lines[0].split()[0]))
-    if (
-        weighted
-        and not is_one_list
-        and not (len(weighted) < len(lines) and looks_numeric(weighted[0][1]))
-    ):
+    # "TP53,7157" and "7157 1956" are two names each, unless every line of several is such a pair.
+    is_regular = len(weighted) == len(lines) > 1
+    if is_regular or any("," not in pair[0] and not looks_numeric(pair[1]) for pair in weighted):
         return _from_pairs(lines, pairs)
+    if len(lines) > 2 and all("\t" in line for line in lines):
+        raise InputError(f"found a table, starting {lines[0][:40]!r}. {_SEED_TABLE}")
     return [_split_weight(token) for line in lines for token in _tokens(line)]
+
+
+def _column_names(lines: list[str]) -> list[str]:
+    """The simplified names in the first line, if it is a header."""
+    for cells in (re.split("[\t,;]", lines[0]), lines[0].split()):
+        names = [simplified(cell) for cell in cells]
+        if not _HEADINGS.isdisjoint(names):
+            return names
+    return []
 
 
 def _from_table(lines: list[str], names: list[str]) -> list[tuple[str, float]]:
@@ -102,13 +112,10 @@ def _from_pairs(lines: list[str], pairs: list[re.Match[str] | None]) -> list[tup
     seeds = []
     for line, pair in zip(lines, pairs, strict=True):
         if pair is None:
-            raise InputError(
-                f"expected a name and a weight, as on other lines; found {line[:60]!r}."
-            )
+            raise InputError(f"expected a name and a weight; found {line[:60]!r}.")
         if pair[2].isdecimal() and float(pair[2]) > _LARGEST_PLAIN_WEIGHT:
             raise InputError(
-                f"cannot tell whether {pair[2]} after {pair[1]} is a weight or an id. Keep one name "
-                "on each line, or put the header 'gene weight' above two columns."
+                f"cannot tell whether {pair[2]} after {pair[1]} is a weight or an id. {_SEED_TABLE}"
             )
         name = pair[1].strip("\"'")
         seeds.append((name, _weight(name, pair[2])))
@@ -121,8 +128,7 @@ def _split_weight(token: str) -> tuple[str, float]:
 
 
 def _weight(name: str, text: str) -> float:
-    is_number = _WEIGHT.fullmatch(text) and text[-1] not in "aAnNfF"
-    weight = float(text.replace(",", ".")) if is_number else math.nan
+    weight = float(text.replace(",", ".")) if _WEIGHT.fullmatch(text) else math.nan
     if not 0 <= weight < math.inf:
         raise InputError(f"the weight of {name!r} must be a number, zero or more; found {text!r}.")
     return weight
@@ -134,16 +140,16 @@ def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
     A line is a set's name, a description, which may be empty, and its genes.
     """
     notes = Notes(str(path))
-    lines = ["\n" if is_remark(line) else line for line in whole_text(path, notes).split("\n")]
+    text = whole_text(path, notes)
+    lines = ["" if is_remark(line) else line for line in text.split("\n")]
     with about(str(path)):
+        _require_kind("sets", path, text)
         delimiter = find_delimiter(lines[:50])
         sets: dict[str, list[str]] = {}
         for number, line in enumerate(lines, 1):
             # Line by line, so that a quote in a description cannot swallow the next set.
             cells = line.split("\t") if delimiter == "\t" else _quoted_cells(line, delimiter)
             name, *rest = [cell.strip(' "\n\ufeff') for cell in cells] or [""]
-            if not sets and name:
-                require_kind("sets", Path(path).name, map(simplified, cells))
             if name or any(rest):
                 _add_set(sets, name, rest[1:], number)
         empty = [name for name, genes in sets.items() if not genes]
@@ -152,9 +158,6 @@ def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
         if empty:
             notes.flag(f"left out {preview(empty)}, with no genes.")
     return {name: genes for name, genes in sets.items() if genes}
-
-
-_GMT = "A GMT line is a set's name, a description and its genes, separated by tabs."
 
 
 def _quoted_cells(line: str, delimiter: str) -> list[str]:
@@ -166,7 +169,7 @@ def _add_set(sets: dict[str, list[str]], name: str, cells: list[str], line: int)
     genes = list(dict.fromkeys(cell.removesuffix(",1.0") for cell in cells if cell))
     if not name:
         raise InputError(f"line {line} has no name. {_GMT}")
-    if genes and all(re.fullmatch(r"-?\d*[.,]\d+", gene) for gene in genes[:3]):
+    if genes and mostly_fractions(genes[:5]):
         raise InputError(f"line {line} holds values ({preview(genes, 3)}), not genes. {_GMT}")
     if sets.setdefault(name, genes) != genes:
         raise InputError(f"line {line} gives a second set the name {name!r}. Rename one of them.")

@@ -1,5 +1,6 @@
 """Cutting a stream of text into pieces of whole rows."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from typing import IO
@@ -7,8 +8,10 @@ from typing import IO
 from multiplexwalk.errors import InputError
 
 MAX_LINE = 2**27
-_CHUNK = 2**21
+_CHUNK = 3 * 2**20
 _MAX_LINES_IN_A_CELL = 50
+# The apostrophe that keeps a spreadsheet from running a cell such as =1+1 is no part of the cell.
+_FORMULA_GUARD = re.compile(r"""'(?<![^\t\n"]')(?=[=+@-])""")
 
 
 def next_line(stream: IO[str]) -> str:
@@ -27,7 +30,11 @@ def completed(text: str, stream: IO[str]) -> str:
         line = next_line(stream)
         text, is_open = text + line, line.count('"') % 2 == 0
     if "\0" in text:
-        raise InputError("this is not a text table: it holds NUL bytes. Export it as TSV or CSV.")
+        raise InputError(
+            "this is not plain text: it holds NUL bytes. Export it as UTF-8 TSV or CSV."
+        )
+    if "'" in text:
+        text = _FORMULA_GUARD.sub("", text)
     return unicodedata.normalize("NFC", text)
 
 

@@ -14,7 +14,7 @@ from multiplexwalk.errors import InputError
 from multiplexwalk.files import PathLike
 from multiplexwalk.io import containers
 from multiplexwalk.io.body import read_body
-from multiplexwalk.io.cells import is_word, looks_numeric, simplified, word_share
+from multiplexwalk.io.cells import is_word, looks_numeric, mostly_fractions, simplified, word_share
 from multiplexwalk.io.notes import Notes
 from multiplexwalk.io.sheet import Sheet, find_table
 from multiplexwalk.io.source import as_text, open_bytes, peek
@@ -27,7 +27,7 @@ from multiplexwalk.io.vocabulary import (
 )
 
 _ID_NAMES = FEATURE_IDS | {*SAMPLE_IDS, *PATIENT_IDS, "id", "name"}
-_FRACTION = re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
+_ID_COLUMNS = {name for name in _ID_NAMES if name.endswith(("id", "barcode"))}
 
 
 @dataclass
@@ -98,7 +98,7 @@ def _from_sheet(sheet: Sheet, path: Path | None) -> Matrix:
         if values.shape != gct[:2]:
             raise InputError(
                 f"the GCT header promises {gct[0]:,} x {gct[1]:,} values and the file holds "
-                f"{len(values):,} x {len(numeric):,}. Download it again, or correct its second line."
+                f"{len(values):,} x {len(numeric):,}. Download it again, or correct line 2."
             )
     return matrix
 
@@ -145,6 +145,7 @@ def _split_columns(sheet: Sheet, n_annotations: int = 0) -> tuple[list[int], lis
         described |= {
             j for j in range(min(width, 12)) if simplified(sheet.header[j]) in ANNOTATIONS
         }
+    described |= {j for j in range(min(width, 200)) if simplified(sheet.header[j]) in _ID_COLUMNS}
     unnamed = {j for j, name in enumerate(sheet.header) if not name}
     text = [ids, *sorted((worded | described | unnamed) - {ids})]
     numeric = sorted(set(range(width)).difference(text))
@@ -163,7 +164,7 @@ def _worded_columns(sheet: Sheet) -> set[int]:
         j
         for row in sheet.head[:1] + sheet.head[-1:]
         for j, cell in enumerate(row.cells[: len(sheet.header)])
-        if not cell[-1:].isdigit() or not cell.lstrip("-")[:1].isdigit() or j < 12
+        if not cell.replace(".", "", 1).lstrip("-").isdigit()
     }
     return {j for j in suspects if word_share(sheet.column(j)) > 0.7}
 
@@ -189,6 +190,8 @@ def _require_names(sheet: Sheet, ids: int, numeric: list[int]) -> None:
     if _are_values(names):
         raise InputError(f"the first row holds values ({preview(names, 3)}). Add a row of names.")
     cells = sheet.column(ids)
+    if not any(cells):
+        raise InputError("the first column is empty. Fill in the ids, or remove the column.")
     stems = {re.sub(r"\d+", "0", name) for name in [sheet.header[ids], *names]}
     like_the_rest = len(stems) == 1 and len(names) > 1 and all(map(looks_numeric, cells))
     if simplified(sheet.header[ids]) not in _ID_NAMES and (like_the_rest or _are_values(cells)):
@@ -198,8 +201,7 @@ def _require_names(sheet: Sheet, ids: int, numeric: list[int]) -> None:
 
 
 def _are_values(cells: list[str]) -> bool:
-    n_fractions = sum(bool(_FRACTION.fullmatch(cell)) for cell in cells)
-    return 2 * n_fractions > len(cells) and not any(map(is_word, cells))
+    return mostly_fractions(cells) and not any(map(is_word, cells))
 
 
 def _assemble(sheet: Sheet, labels: pd.DataFrame, values: np.ndarray, numeric: list[int]) -> Matrix:

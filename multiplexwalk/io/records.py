@@ -54,18 +54,25 @@ class Records:
     def place(self, position: int) -> str:
         return f"line {self.cells.index[position]}, row {self.cells.iloc[position, 0]!r}"
 
-    def id_columns(self) -> list[str]:
+    def id_columns(self, taken: Collection[str] = ()) -> list[str]:
         """The columns that may identify a row, best first."""
         named = self.named(*SAMPLE_IDS, *PATIENT_IDS, "id")
-        first = [name for name in self.cells.columns if not is_outcome(simplified(name))][:1]
+        free = [name for name in self.cells.columns if name not in taken]
+        first = [name for name in free if not is_outcome(simplified(name))][:1]
         # An unnamed first column holds R's row names or, if they are all digits, row numbers.
         if first == [""] and not self.cells[""].str.isdecimal().all():
             named = first + named
         return list(dict.fromkeys(named + first))
 
+    def ids(self) -> list[str]:
+        """The ids in the likeliest two columns: a table may have both samples and patients."""
+        columns = self.id_columns()
+        chosen = columns[:1] + [name for name in columns[1:2] if name]
+        return [cell for name in chosen for cell in self.cells[name].tolist()]
+
     def id_column(self, samples: Sequence[str] = (), taken: Collection[str] = ()) -> str:
         """The best id column, or the one that names the most of `samples`."""
-        candidates = [name for name in self.id_columns() if name not in taken]
+        candidates = self.id_columns(taken)
         if not candidates:
             columns = preview(self.cells.columns)
             raise InputError(f"none of {columns} holds sample ids. Add a column named 'sample'.")

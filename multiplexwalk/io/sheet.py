@@ -15,7 +15,7 @@ from multiplexwalk.io.lines import chunks, completed, next_line
 from multiplexwalk.io.vocabulary import KNOWN
 
 # The layout is judged from the first lines: this many, or fewer if they are long.
-_HEAD_LINES, _FEWEST_HEAD_LINES, _HEAD_CHARACTERS = 200, 8, 2**17
+_HEAD_LINES, _FEWEST_HEAD_LINES, _HEAD_CHARACTERS = 200, 8, 2**16
 _PROBED_COLUMNS = 40
 _REMARK = re.compile(r'\ufeff?"?(#|!(?i:series|sample|platform)|```|sep=.$)')
 
@@ -63,13 +63,18 @@ def is_remark(line: str) -> bool:
     return bool(_REMARK.match(line))
 
 
-def split_rows(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> Iterator[Row]:
+def may_be_id(remark: str) -> bool:
+    """Below the top of a file, `#12` may name a sample, unlike `# 12`."""
+    return bool(re.match(r'"?#[^\s#]', remark))
+
+
+def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     """The rows that hold anything, with trimmed cells. A run of spaces is one separator."""
     if delimiter == " ":
         lines = (line.strip() + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
-        trimmed = [cell.strip() for cell in cells]
+        trimmed = list(map(str.strip, cells))
         if any(trimmed):
             yield Row(reader.line_num, trimmed)
 
@@ -91,12 +96,11 @@ def find_delimiter(lines: list[str]) -> str:
 def find_table(stream: IO[str]) -> Sheet:
     lines = _first_lines(stream)
     delimiter = find_delimiter(lines)
-    # Below the top, `#12` may be an id, so only a remark with a space in it counts as one.
     first = next((i for i, line in enumerate(lines) if line.strip() and not is_remark(line)), None)
     if first is None:
         raise InputError("the file holds no table: it is empty, or all comments. Check the export.")
     kept = [
-        "\n" if i < first or (is_remark(line) and not re.match(r'"?#[^\s#]', line)) else line
+        "\n" if i < first or (is_remark(line) and not may_be_id(line)) else line
         for i, line in enumerate(lines)
     ]
     rows = list(split_rows(kept, delimiter))
@@ -104,7 +108,7 @@ def find_table(stream: IO[str]) -> Sheet:
         raise InputError("the file holds only empty cells. Check the export.")
     shape = _Shape(rows, delimiter)
     commented = _commented_header(lines[:first], delimiter)
-    if commented and shape.is_data(rows[0].cells) and shape.is_header(commented.cells):
+    if commented and shape.is_data(rows[0].cells) and shape.may_name(commented.cells):
         top, head = commented, rows
     else:
         top, *head = rows[shape.header_position(rows) :]
@@ -154,7 +158,7 @@ class _Shape:
         self.numeric = [j for j in probed if word_share(cells[j] for cells in late) < 0.5]
 
     def is_title(self, cells: list[str]) -> bool:
-        if self.spaced and len(cells) > self.width:
+        if self.spaced and len(cells) not in (self.width - 1, self.width):
             return True
         if self.width == 2 and cells[0] == "":  # a blank corner, and one name
             return False
@@ -163,9 +167,8 @@ class _Shape:
     def is_data(self, cells: list[str]) -> bool:
         if len(cells) != self.width or self.is_title(cells) or self._has_known_names(cells):
             return False
-        if not self.numeric:
-            return _n_filled(cells) == self.n_filled
-        return not any(is_word(cells[j]) for j in self.numeric)
+        values = [cells[j] for j in self.numeric]
+        return not any(map(is_word, values)) and (any(values) or _n_filled(cells) == self.n_filled)
 
     def is_header(self, cells: list[str]) -> bool:
         if len(cells) not in (self.width - 1, self.width) or self.is_title(cells):
@@ -174,6 +177,13 @@ class _Shape:
         return self._has_known_names(cells) or (
             bool(over_numbers) and all(map(is_word, over_numbers))
         )
+
+    def may_name(self, cells: list[str]) -> bool:
+        """Whether a comment is the header. Between spaces, any sentence may be of that width."""
+        known = [simplified(cell) in KNOWN for cell in cells[:2]]
+        if len(cells) != self.width or self.is_title(cells):
+            return False
+        return all(known) if self.spaced else known[0] or self.is_header(cells)
 
     def is_units(self, cells: list[str]) -> bool:
         """Whether a row has no id and no number, as a row of units under the header has."""
@@ -186,6 +196,9 @@ class _Shape:
 
     def header_position(self, rows: list[Row]) -> int:
         """The first row that is no title, unless a fuller header follows it before any data."""
+        for position, (_, cells) in enumerate(rows[:5]):
+            if [cell.casefold() for cell in cells[:2]] == ["source", "target"]:
+                return position
         best = next((i for i, row in enumerate(rows) if not self.is_title(row.cells)), 0)
         for position, (_, cells) in enumerate(rows[best:], best):
             if self.is_data(cells):

@@ -25,10 +25,10 @@ from multiplexwalk.io.notes import Notes
 
 _DECOMPRESSORS: dict[bytes, Any] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    rb"BZh\d1AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["ascii", "utf_8", "utf_32", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 2**20
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error)
 _GRAPH_ADVICE = "Open a network with read_graph, or convert it with `multiplexwalk export`."
@@ -77,7 +77,7 @@ def peek(file: IO[bytes], size: int = 8) -> bytes:
 def _decompressed(file: IO[bytes]) -> IO[bytes]:
     start = peek(file)
     for magic, decompress in _DECOMPRESSORS.items():
-        if start.startswith(magic):
+        if re.match(magic, start):
             return decompress(file)
     if not start.startswith(containers.ZIP):
         return file
@@ -99,7 +99,7 @@ def as_text(file: IO[bytes], notes: Notes) -> IO[str]:
     start = peek(file, _SAMPLE_BYTES)
     if start.startswith(containers.WORKBOOKS):
         return containers.workbook_text(file, notes)
-    if start.startswith((containers.PARQUET, containers.HDF5)):
+    if start.startswith((containers.PARQUET, *containers.HDF5)):
         return containers.records_text(file, start)
     for pattern, description in _FOREIGN.items():
         if re.match(pattern, start.removeprefix(b"\xef\xbb\xbf"), re.IGNORECASE | re.DOTALL):
@@ -110,11 +110,13 @@ def as_text(file: IO[bytes], notes: Notes) -> IO[str]:
 def _encoding(start: bytes) -> str:
     if len(start) == _SAMPLE_BYTES:  # the sample may end inside a character
         start = start.rstrip(bytes(range(0x80, 0x100)))
-    # Tables are mostly digits and punctuation, so no reading is to be rejected as unlike prose.
-    match = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=100).best()
-    if match is None:
+    # A table is not prose, so the strictest encoding that fits wins, however odd the text looks.
+    matches = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=100)
+    fitting = [encoding for match in matches for encoding in match.could_be_from_charset]
+    if not fitting:
         raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return "utf_8_sig" if match.encoding in ("utf_8", "ascii") else match.encoding
+    best = min(fitting, key=_ENCODINGS.index)
+    return "utf_8_sig" if best in ("ascii", "utf_8") else best
 
 
 def whole_text(path: PathLike, notes: Notes) -> str:

@@ -204,7 +204,7 @@ def _events(records: Records, column: str, event_value: str | None) -> np.ndarra
     if unclear := [value for value, meaning in meanings.items() if meaning is None]:
         place = records.place(int((cells == unclear[0]).to_numpy().argmax()))
         raise InputError(
-            f"cannot tell whether {unclear[0]!r} ({place}) is an event: the column {column!r} holds "
+            f"cannot tell whether {unclear[0]!r} ({place}) is an event: {column!r} holds "
             f"{preview(sorted(values), 8)}. Correct it, or say which value is the event, as in "
             f"--event-column '{column}={unclear[0]}' (in Python, event_column=)."
         )

@@ -63,7 +63,8 @@ def to_table(matrix: Matrix, choice: Choice, notes: Notes) -> pd.DataFrame:
     categories = _categories(matrix, side, notes)
     if categories.shape[1]:
         table = pd.concat([table, categories.set_axis(table.index)], axis=1)
-        _flag_outcomes(table, notes)
+    if side == "rows":
+        table = _without_outcomes(table, notes, is_mixed=categories.shape[1] > 0)
     if table.empty:
         raise InputError(f"found no numbers for any sample in the {side}. Is it the right file?")
     require_unique(table.index.where(table.index != ""), f"sample ids (in the {side})")
@@ -109,25 +110,25 @@ def _categories(matrix: Matrix, side: str, notes: Notes) -> pd.DataFrame:
             notes.say(f"a mixed table, with categories in {preview(text.columns[is_category])}.")
             _report_left_out(list(text.columns[~is_category]), notes)
             return text.loc[:, is_category]
-    _report_left_out(list(text.columns), notes)
+    _report_left_out(list(text.columns), notes, declared=matrix.fixed is not None)
     return pd.DataFrame()
 
 
-def _report_left_out(names: list[str], notes: Notes) -> None:
+def _report_left_out(names: list[str], notes: Notes, *, declared: bool = False) -> None:
     if names:
-        expected = all(simplified(name) in ANNOTATIONS for name in names)
+        expected = declared or all(simplified(name) in ANNOTATIONS for name in names)
         report = notes.say if expected else notes.flag
-        report(
-            f"left out the {'column' if len(names) == 1 else 'columns'} {preview(names)}: descriptions, not measurements."
-        )
+        report(f"left out the text or annotation in {preview(names)}.")
 
 
-def _flag_outcomes(table: pd.DataFrame, notes: Notes) -> None:
-    if outcomes := [name for name in table.columns if is_outcome(simplified(name))]:
-        notes.flag(
-            f"{preview(outcomes)} describe survival. Subtypes found from them will differ in "
-            "survival by construction, so remove them before you test that."
-        )
+def _without_outcomes(table: pd.DataFrame, notes: Notes, *, is_mixed: bool) -> pd.DataFrame:
+    """Subtypes found from survival itself would differ in survival by construction."""
+    names = table.columns.tolist()
+    outcomes = [name for name in {*names[:200]} | {*names[-50:]} if is_outcome(simplified(name))]
+    if len(outcomes) < (1 if is_mixed else 2):  # one such name may well be a gene
+        return table
+    notes.flag(f"left out {preview(sorted(outcomes), 8)}: survival is an outcome, not a feature.")
+    return table.drop(columns=outcomes)
 
 
 def _distinct(features: pd.Index, notes: Notes) -> pd.Index:
@@ -135,7 +136,7 @@ def _distinct(features: pd.Index, notes: Notes) -> pd.Index:
     if len(features) < 100_000:  # larger tables list probes, which Excel leaves alone
         dates = [name for name in features.tolist() if name[:1].isdigit() and re.match(_DATE, name)]
         if dates:
-            notes.flag(f"{preview(dates)} look like gene symbols that Excel turned into dates.")
+            notes.say(f"Excel seems to have turned gene symbols into dates: {preview(dates)}.")
     if features.is_unique:
         return features
     names = features.tolist()
