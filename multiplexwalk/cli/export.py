@@ -55,7 +55,7 @@ def export(
     Example:  multiplexwalk export out/fused.graphml out/fused.cx2
     """
     source, target = source.expanduser(), target.expanduser()
-    if target.exists() and target.samefile(source):
+    if source.exists() and target.exists() and target.samefile(source):
         raise mw.InputError(f"{target} is the input. Give the output another name.")
     step(f"Reading {source}")
     graph = mw.read_graph(source, directed=directed, weight=weight)

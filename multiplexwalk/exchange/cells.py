@@ -22,12 +22,7 @@ Escape = Callable[[str], str]
 _BLOCK_ROWS = 2**14
 _LONGEST = np.iinfo(np.int64).max
 _JSON = json.JSONEncoder(allow_nan=False, separators=(",", ":"))
-_TYPES = {
-    "boolean": pa.bool_(),
-    "integer": pa.int64(),
-    "floating": pa.float64(),
-    "mixed-integer-float": pa.float64(),
-}
+_TYPES = {"boolean": bool, "integer": np.int64, "floating": float, "mixed-integer-float": float}
 
 
 def typed(column: pd.Series | pd.Index) -> pa.Array:
@@ -39,8 +34,8 @@ def typed(column: pd.Series | pd.Index) -> pa.Array:
         return labels.take(pa.array(codes, mask=codes < 0))
     kind = pd.api.types.infer_dtype(column)
     if kind in _TYPES and not (kind == "integer" and (abs(column.dropna()) > _LONGEST).any()):
-        values = pa.array(column.to_numpy(na_value=0), mask=np.asarray(column.isna()))
-        return values.cast(_TYPES[kind], safe=False)
+        values = column.to_numpy(_TYPES[kind], na_value=_TYPES[kind](0))
+        return pa.array(values, mask=np.asarray(column.isna()))
     if kind != "string":
         column = column.astype(object).map(str, na_action="ignore")
     codes, labels = pd.factorize(column)

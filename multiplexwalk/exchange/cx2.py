@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from typing import Any, BinaryIO
+from typing import Any, IO
 
 import numpy as np
 import pandas as pd
@@ -149,7 +149,7 @@ def _map(rule: Discrete | Continuous) -> list[dict[str, Any]]:
     ]
 
 
-def read(stream: BinaryIO) -> GraphTables:
+def read(stream: IO[bytes]) -> GraphTables:
     document = json.load(stream)
     if not (isinstance(document, list) and document and "CXVersion" in document[0]):
         raise InputError("this is not CX2: it does not start with CXVersion. Export it as CX2.")

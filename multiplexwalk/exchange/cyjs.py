@@ -1,7 +1,7 @@
 """The JSON of cytoscape.js, which Cytoscape Desktop opens as .cyjs."""
 
 import json
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -36,7 +36,7 @@ def write(tables: GraphTables, path: PathLike) -> None:
         stream.write(b"]}}\n")
 
 
-def read(stream: BinaryIO) -> GraphTables:
+def read(stream: IO[bytes]) -> GraphTables:
     document = json.load(stream)
     if not (isinstance(document, dict) and isinstance(document.get("elements"), dict)):
         raise InputError("this is not a .cyjs network: it has no elements with nodes and edges.")

@@ -39,7 +39,7 @@ def revive(about: dict[str, Any], cells: pd.Series | None = None) -> pd.Series:
     values = _objects(np.where(present, cells.to_numpy(object), np.nan))
     if "categories" in about:
         categories = index_of(revive(about["categories"]))
-        codes = categories.astype(object).get_indexer(values)
+        codes = categories.astype(object).get_indexer(index_of(values))
         values = pd.Series(pd.Categorical.from_codes(codes, categories, about["ordered"]))
     elif about["dtype"] == "str":  # pandas 2 would spell a missing value out
         values = values.astype("str").where(present)

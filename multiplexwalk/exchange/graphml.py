@@ -1,7 +1,7 @@
 """GraphML, written as Cytoscape's parser needs it and read from any program."""
 
 import re
-from typing import Any, BinaryIO
+from typing import Any, IO
 from xml.parsers import expat
 
 import numpy as np
@@ -86,14 +86,9 @@ def _escape(text: str) -> str:
         ) from None
 
 
-def read(stream: BinaryIO) -> GraphTables:
+def read(stream: IO[bytes]) -> GraphTables:
     document = _Document()
-    try:
-        document.parser.ParseFile(stream)
-    except expat.ExpatError as error:
-        raise InputError(
-            f"this is not complete GraphML ({error}). Was it cut short? Export it again."
-        ) from None
+    document.parser.ParseFile(stream)
     return document.tables()
 
 

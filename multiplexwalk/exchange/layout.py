@@ -22,16 +22,22 @@ _MOMENTUM = 0.8
 
 
 def positions(tables: GraphTables) -> np.ndarray:
-    """The x and y of each node. Layers stand side by side, each on the same layout."""
+    """The x and y of each node. Layer copies stand in a ring of panels with one layout."""
     points = entity_points(tables)
     if tables.entities is not None:
         panel = tables.nodes["layer"].factorize()[0]
-        n_columns = 3 if panel.max() < 3 else int(np.ceil(np.sqrt(panel.max() + 1)))
-        row, column = np.divmod(panel, n_columns)
-        width, height = (1.15 * np.ptp(axis) + 2 * _SPACING for axis in (points.real, points.imag))
-        # The slope keeps a coupling edge from running through the copies between its ends.
-        points = points + column * width + 1j * (row + 0.3 * (column % 2)) * height
+        width, height = (1.1 * np.ptp(axis) + 2 * _SPACING for axis in (points.real, points.imag))
+        centres = _ring(panel.max() + 1)[panel]
+        points = points + width * centres.real + 1j * height * centres.imag
     return np.column_stack([points.real, points.imag]).round(1)
+
+
+def _ring(n_panels: int) -> np.ndarray:
+    """Centres of unit squares that do not overlap."""
+    turns = (np.arange(n_panels) - 0.5) / n_panels - 0.25
+    centres = np.exp(2j * np.pi * turns)
+    steps = np.diff(centres, append=centres[0])
+    return centres / (np.maximum(abs(steps.real), abs(steps.imag)).min() or 1)
 
 
 def entity_points(tables: GraphTables) -> np.ndarray:

@@ -20,9 +20,11 @@ _PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442"),
     *("#332288", "#882255", "#999933", "#44AA99", "#AA4499"),
 )
+# Layers have colours of their own, Tol's again, so that none is taken for a subtype.
+_LAYER_PALETTE = ("#332288", "#CC6677", "#44AA99", "#999933", "#AA4499", "#88CCEE", "#882255")
 _GOLDEN_TURN = 0.381966
 _SUBTYPE_NUMBER = re.compile(r"[1-9][0-9]?(\.0)?")
-_RAMP = ("#DEEBF7", "#08519C")
+_RAMP = ("#C6DBEF", "#08519C")
 _SIZES = (18.0, 50.0)
 _WIDTHS = (0.8, 5.0)
 _SHAPES = ("ellipse", "round-rectangle", "hexagon", "triangle", "octagon")
@@ -86,16 +88,17 @@ def layer_colors(tables: GraphTables) -> dict[str, str]:
     """A colour for each interaction: grey for a lone layer and for the coupling."""
     names = tables.edges["interaction"].cat.categories
     layers = [name for name in names if name != COUPLING or tables.entities is None]
-    return dict.fromkeys(names, EDGE_COLOR) | (ordered_colors(layers) if len(names) > 1 else {})
+    colors = {name: _color(position, _LAYER_PALETTE) for position, name in enumerate(layers)}
+    return dict.fromkeys(names, EDGE_COLOR) | (colors if len(names) > 1 else {})
 
 
 def color_rule(tables: GraphTables, name: str) -> Discrete | Continuous | None:
     """A shade for measurements, and a colour each for text and for a few whole numbers."""
     column = tables.nodes[name]
     values = [value for value in finite(typed(column)).unique().to_pylist() if value is not None]
-    if name != "subtype" and is_number(column):
-        if len(values) > len(_PALETTE) or any(value % 1 for value in values):
-            return _continuous(_without_seeds(tables, name), _RAMP)
+    is_scale = is_number(column) and (len(values) > len(_PALETTE) or any(v % 1 for v in values))
+    if is_scale and name != "subtype":
+        return _continuous(_without_seeds(tables, name), _RAMP)
     if name == "layer" and tables.entities is not None:
         layers = layer_colors(tables)
         return Discrete(name, {value: layers[value] for value in values})
@@ -153,16 +156,12 @@ def category_colors(values: Iterable[Any]) -> dict[Any, str]:
     if all(_SUBTYPE_NUMBER.fullmatch(str(value)) for value in distinct):
         return {value: _color(int(float(value)) - 1) for value in sorted(distinct, key=float)}
     are_numbers = all(isinstance(value, Real) for value in distinct)
-    return ordered_colors(sorted(distinct, key=float if are_numbers else str))
+    ordered = sorted(distinct, key=float if are_numbers else str)
+    return {value: _color(position) for position, value in enumerate(ordered)}
 
 
-def ordered_colors(names: Iterable[Any]) -> dict[Any, str]:
-    """A colour for each name in the order given, as for the layers of a multiplex."""
-    return {name: _color(position) for position, name in enumerate(names)}
-
-
-def _color(position: int) -> str:
-    if position < len(_PALETTE):
-        return _PALETTE[position]
+def _color(position: int, palette: tuple[str, ...] = _PALETTE) -> str:
+    if position < len(palette):
+        return palette[position]
     channels = colorsys.hls_to_rgb(position * _GOLDEN_TURN % 1, 0.4 + 0.15 * (position % 3), 0.55)
     return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)

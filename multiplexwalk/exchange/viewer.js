@@ -42,7 +42,6 @@ function elements() {
   const shape = look(graph.shape, "ellipse");
   const shapeValues = attribute(graph.shape?.column)?.values;
   const width = look(graph.width, 1);
-  const thinning = edges.source.length > 3 * names.length ? 0.7 : 1;
   return {
     nodes: graph.positions.map(([x, y], row) => ({
       data: { id: `n${row}`, row, name: names[row], shape: shape(shapeValues?.[row]), ...graph.plain },
@@ -55,7 +54,7 @@ function elements() {
         source: `n${source}`,
         target: `n${edges.target[row]}`,
         color: graph.layers[edges.layer[row]][1],
-        width: thinning * width(edges.weight[row]),
+        width: width(edges.weight[row]),
       },
       classes: [edges.directed[row] ? "directed" : "plain", edges.coupling[row] ? "coupling" : "own"],
     })),
@@ -68,11 +67,12 @@ const STYLE = {
     "background-color": "data(color)", width: "data(size)", height: "data(size)", shape: "data(shape)",
     "border-width": 1.5, "border-color": "#fff", color: "#1c2630", "font-size": 12,
     "text-valign": "bottom", "text-margin-y": 2, "text-outline-color": "#fff", "text-outline-width": 2,
-    "min-zoomed-font-size": 8,
+    // Many names would hide the picture, so they wait until the reader zooms in.
+    "min-zoomed-font-size": names.length > 60 ? 13 * devicePixelRatio : 0,
   },
   "node.named": { label: "data(name)" },
   edge: {
-    "line-color": "data(color)", width: "data(width)", "line-opacity": crowded ? 0.4 : 0.55,
+    "line-color": "data(color)", width: "data(width)", "line-opacity": edges.source.length > 12 * names.length ? 0.25 : 0.55,
     "curve-style": crowded ? "haystack" : "bezier", "haystack-radius": 0.4, "control-point-step-size": 12,
   },
   "edge.directed": {

@@ -45,6 +45,8 @@ def interpret(
         raise InputError("the network has no nodes.")
     nodes, edges, presence = _entities(tables, keep_ids)
     column = _layer_column(edges, False if wanted == "Layer" else layer, wanted == "Multiplex")
+    if wanted is None and layer is None and len(presence) > 1:
+        column = "layer"
     edges = _edge_frame(edges, nodes.index, weight, column, tables.directed, directed)
     if column is None:
         return _layer(edges, nodes.index, np.arange(len(nodes)), nodes)
@@ -63,15 +65,18 @@ def interpret(
 def _entities(
     tables: GraphTables, keep_ids: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[Any, np.ndarray]]:
-    """Attributes by node name, the edges between those, and the nodes stated to be in each layer."""
+    """Attributes by node name, the edges between those, and each layer's stated members."""
     nodes, edges = tables.nodes, tables.edges
     if _are_copies(nodes):
         source, target = tables.ends()
         entity, names = pd.factorize(nodes["name"])
+        if keep_ids and all(isinstance(key, tuple) for key in nodes.index):
+            # In networkx a copy is (layer, name), and that name has kept its type.
+            entity, names = pd.factorize(pd.Series([key[-1] for key in nodes.index]))
         layers = nodes["layer"].to_numpy()
         edges = edges.assign(source=entity[source], target=entity[target], layer=layers[source])
         presence = {name: entity[layers == name] for name in pd.unique(layers)}
-        firsts = nodes.drop_duplicates("name").drop(columns=["name", "layer"])
+        firsts = nodes[~pd.Index(entity).duplicated()].drop(columns=["name", "layer"])
         return (
             user_columns(firsts.set_axis(names)),
             edges[layers[source] == layers[target]],
@@ -84,6 +89,8 @@ def _entities(
     else:
         if not keep_ids and "name" in nodes:
             warn("Some node names are missing or repeated, so the nodes go by their ids.")
+    if "name" in nodes and nodes["name"].tolist() == [str(key) for key in nodes.index]:
+        nodes = nodes.drop(columns="name")
     return user_columns(nodes), edges, {}
 
 
@@ -124,7 +131,7 @@ def _layer_column(edges: pd.DataFrame, layer: Attribute, is_required: bool) -> s
             return column
         if n_layers > _MAX_LAYERS:
             warn(
-                f"The edges have {n_layers:,} kinds of {column} ({preview(edges[column].unique(), 3)}) "
+                f"The edges have {n_layers:,} kinds of {column} "
                 f"and were read as one layer. Pass layer={column!r} for a layer of each."
             )
     return None

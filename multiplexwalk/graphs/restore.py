@@ -11,6 +11,7 @@ from multiplexwalk.exchange.tables import COUPLING, GraphTables
 from multiplexwalk.graphs.adjacency import edge_columns, largest_of_repeats
 from multiplexwalk.graphs.coupling import IdentityCoupling, NeighborCoupling
 from multiplexwalk.graphs.foreign import user_columns
+from multiplexwalk.graphs.heterogeneous import Heterogeneous
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.tables import FORMAT_VERSION, LONE
@@ -68,8 +69,6 @@ class _Restorer:
             return kinds[None][LONE].with_attributes(kinds[None].attributes)
         if self._structure["class"] == "Multiplex":
             return kinds[None]
-        from multiplexwalk.graphs.heterogeneous import Heterogeneous
-
         directed = [
             tuple(about["kinds"]) for about in self._structure["links"] if about["directed"]
         ]

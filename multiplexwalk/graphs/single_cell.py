@@ -93,7 +93,8 @@ def _require_match(nodes: pd.Index, data: Any) -> None:
     lacking, extra = data.obs_names.difference(nodes), nodes.difference(data.obs_names)
     if len(extra) == len(nodes):
         raise InputError(
-            f"obs_names ({preview(data.obs_names, 3)}) names none of the nodes ({preview(nodes, 3)})."
+            f"obs_names ({preview(data.obs_names, 3)}) names none of the nodes "
+            f"({preview(nodes, 3)})."
         )
     if len(lacking):
         warn(

@@ -14,6 +14,7 @@ from multiplexwalk.checks import require_choice
 from multiplexwalk.exchange import exact
 from multiplexwalk.exchange.columns import NodeColumns
 from multiplexwalk.exchange.tables import COUPLING, GraphTables, distinct
+from multiplexwalk.graphs.heterogeneous import Heterogeneous, Link
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.numerics.sparse import entry_rows
@@ -91,7 +92,7 @@ class _Draft:
 
     def __init__(self, graph: Any, as_copies: bool, n_neighbors: Neighbors) -> None:
         self._graph, self._as_copies, self._n_neighbors = graph, as_copies, n_neighbors
-        self._has_kinds = not isinstance(graph, Layer | Multiplex)
+        self._has_kinds = isinstance(graph, Heterogeneous)
         self._parts: dict[Any, _Part] = {}
         n_rows = 0
         for kind, multiplex in kinds_of(graph).items():
@@ -206,7 +207,7 @@ class _Draft:
             if directed:
                 self._add_edges(back, part.rows[b], part.rows[a], directed, COUPLING)
 
-    def _add_link(self, kinds: tuple[str, str], link: Any) -> dict[str, Any]:
+    def _add_link(self, kinds: tuple[str, str], link: Link) -> dict[str, Any]:
         label = self._link_labels[kinds]
         for sources, targets in product(*(self._parts[kind].copies for kind in kinds)):
             self._add_edges(link.matrix, sources, targets, link.directed, label)

@@ -3,8 +3,7 @@
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
-
-import pyarrow as pa
+from xml.parsers.expat import ExpatError
 
 from multiplexwalk.errors import InputError, about, warn
 from multiplexwalk.exchange import cx2, cyjs, graphml, sif
@@ -15,6 +14,9 @@ from multiplexwalk.graphs.foreign import Attribute, interpret
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.restore import AlteredError, restore
+from multiplexwalk.io.edges import read_layers
+from multiplexwalk.io.notes import Notes
+from multiplexwalk.io.source import open_bytes, whole_text
 
 _READERS = {".graphml": graphml.read, ".xml": graphml.read, ".cx2": cx2.read, ".cyjs": cyjs.read}
 _EDGE_LISTS = (".tsv", ".csv", ".txt", ".xlsx")
@@ -42,7 +44,7 @@ def read_graph(
     suffix = split_name(path)[1]
     if suffix in _EDGE_LISTS:
         return _from_edge_list(path, bool(directed), weight, layer)
-    tables = _read_sif(path) if suffix == ".sif" else _read_tables(path, suffix)
+    tables = _read_tables(path, suffix)
     with about(str(path)):
         if tables.structure and (directed, weight, layer) == (None, None, None):
             try:
@@ -56,38 +58,28 @@ def read_graph(
 
 
 def _read_tables(path: Path, suffix: str) -> GraphTables:
+    if suffix == ".sif":
+        text = whole_text(path, Notes(str(path)))
+        with about(str(path)):
+            return sif.parse(text)
     if suffix not in _READERS:
         known = ", ".join([*_READERS, ".sif", *_EDGE_LISTS])
         raise InputError(f"cannot tell the format of {path} from its name. Expected {known}.")
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file.")
-    with about(str(path)), pa.input_stream(path) as stream:
+    with open_bytes(path) as stream:
         try:
             return _READERS[suffix](stream)
         except InputError:
             raise
-        except (JSONDecodeError, OSError) as error:
+        except (JSONDecodeError, ExpatError) as error:
             raise InputError(
-                f"this is not a complete {suffix} file ({error}). Was it cut short? Export it again."
+                f"this is cut short, or is not {suffix} at all ({error}). Export it again."
             ) from None
         except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
             found = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise InputError(
-                f"this is not a valid {suffix} file ({found}). Export it again."
-            ) from None
-
-
-def _read_sif(path: Path) -> GraphTables:
-    from multiplexwalk.io.text import read_text
-
-    text = read_text(path)
-    with about(str(path)):
-        return sif.parse(text)
+            raise InputError(f"this is not valid {suffix} ({found}). Export it again.") from None
 
 
 def _from_edge_list(path: Path, directed: bool, weight: Attribute, layer: Attribute) -> Any:
-    from multiplexwalk.io.edges import read_layers
-
     if weight is not None or layer is not None:
         raise InputError(f"{path} is a table. To choose its columns, use mw.read_edges.")
     frames = read_layers(path)

@@ -92,20 +92,16 @@ def supra_adjacency(graph: Graph, *, order: str | None = None, ax: Axes | None =
     """Draw which entries of the supra-adjacency hold an edge: layers in colour, coupling in grey.
 
     order: a node attribute that sorts each layer's nodes; by default subtype, if there is one.
-    Absent copies are left out. In a large graph a pixel stands for several nodes, and is darker
-    the more edges it holds.
+    In a large graph a pixel stands for several nodes, and is darker the more edges it holds.
     """
     tables = _copies(graph, None)
     style = choose_style(tables, order)
     panel, layers = pd.factorize(tables.nodes["layer"])
-    groups = pd.factorize(tables.nodes[style.color.column if style.color else "layer"], sort=True)[
-        0
-    ]
-    place = np.lexsort((tables.entities, groups, panel)).argsort()
-    n = len(place)
+    place, sizes = _supra_places(tables, panel, style.color.column if style.color else "layer")
+    colors = to_rgba_array([style.edge_color.looks[name] for name in layers])
+    n = sizes.sum()
     ax = axes(ax, (5.8, 5.5))
-    ax.imshow(_pattern(tables, place, panel, style), extent=(0, n, n, 0), interpolation="auto")
-    sizes = np.bincount(panel)
+    ax.imshow(_pattern(tables, place, sizes, colors), extent=(0, n, n, 0))
     for border in sizes.cumsum()[:-1]:
         ax.axhline(border, color=_INK, linewidth=0.6)
         ax.axvline(border, color=_INK, linewidth=0.6)
@@ -117,18 +113,35 @@ def supra_adjacency(graph: Graph, *, order: str | None = None, ax: Axes | None =
     return ax
 
 
-def _pattern(tables: GraphTables, place: np.ndarray, panel: np.ndarray, style: Style) -> np.ndarray:
+def _supra_places(
+    tables: GraphTables, panel: np.ndarray, order: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each copy's row in the picture, and each block's size. An absent copy keeps its row."""
+    nodes = tables.nodes
+    _, first, entity = np.unique(
+        np.asarray(tables.entities), return_index=True, return_inverse=True
+    )
+    has_kinds = tables.structure["class"] == "Heterogeneous"
+    kind = pd.factorize(nodes["kind"])[0][first] if has_kinds else np.zeros_like(first)
+    groups = pd.factorize(nodes[order], sort=True)[0][first] if order != "layer" else kind
+    counts = np.bincount(kind)
+    within_kind = np.lexsort((groups, kind)).argsort() - (counts.cumsum() - counts)[kind]
+    sizes = np.zeros(panel.max() + 1, dtype=int)
+    sizes[panel] = counts[kind[entity]]
+    return (sizes.cumsum() - sizes)[panel] + within_kind[entity], sizes
+
+
+def _pattern(
+    tables: GraphTables, place: np.ndarray, sizes: np.ndarray, colors: np.ndarray
+) -> np.ndarray:
     """An RGBA image of the edges, with the node in row i of `tables` at `place[i]`."""
-    side = min(len(place), _MAX_PIXELS)
-    pixel = place * side // len(place)
+    n = sizes.sum()
+    side = min(n, _MAX_PIXELS)
+    pixel = place * side // n
     source, target = (pixel[end] for end in tables.both_ways().ends())
     counts = np.bincount(source * side + target, minlength=side**2).reshape(side, side)
     counts = counts if tables.directed else counts + counts.T
-    owner = np.empty(side, dtype=int)
-    owner[pixel] = panel
-    colors = to_rgba_array(
-        [style.edge_color.looks[name] for name in tables.nodes["layer"].unique()]
-    )
+    owner = np.searchsorted(sizes.cumsum(), (np.arange(side) + 0.5) * n / side)
     image = np.where((owner[:, None] == owner)[..., None], colors[owner], (*to_rgb(_INK), 1))
     full = np.quantile(counts[counts > 0], 0.8) if counts.any() else 1
     image[..., 3] = np.minimum(counts / full, 1)
@@ -138,7 +151,8 @@ def _pattern(tables: GraphTables, place: np.ndarray, panel: np.ndarray, style: S
 def _copies(graph: Any, n_neighbors: str | None) -> GraphTables:
     if not isinstance(graph, Graph):
         raise InputError(
-            f"expected a Layer, a Multiplex or a Heterogeneous network; found a {type(graph).__name__}."
+            f"expected a Layer, a Multiplex or a Heterogeneous network; "
+            f"found a {type(graph).__name__}."
         )
     return tabulate(
         Multiplex({"": graph}) if isinstance(graph, Layer) else graph, "copies", n_neighbors
