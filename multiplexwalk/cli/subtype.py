@@ -78,7 +78,7 @@ _READING = ("survival", "clinical", "samples_in", "time_column", "event_column")
     "layer_weights",
     metavar="NAME=WEIGHT",
     multiple=True,
-    help="A layer's weight, where the others have 1. Repeatable.",
+    help="A layer's weight, where the others have 1. Repeatable.  [default: the method's own]",
 )
 @click.option(
     "--neighbors",
@@ -120,7 +120,7 @@ def subtype(omics: tuple[str, ...], out: Path, **options: Any) -> None:
             cohort,
             method=options["method"].lower(),
             complete_cases=options["complete_cases"],
-            layer_weights=dict.fromkeys(cohort.tables, 1.0) | weights if weights else None,
+            layer_weights=weights or None,
             n_neighbors=options["neighbors"],
             restart=options["restart"],
             n_clusters=options["clusters"],

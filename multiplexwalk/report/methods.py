@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from multiplexwalk.report.study import Study
 
 _FUSIONS = {
-    "walk": "a random walk with restart on the multiplex network (after Wen et al. 2021)",
+    "walk": "the package's default, a walk with restart on the multiplex (after Wen et al. 2021)",
     "rwrf": "random walk with restart fusion (RWRF; Wen et al. 2021)",
     "rwrnf": "random walk with restart and neighbour fusion (RWRNF; Wen et al. 2021)",
     "snf": "similarity network fusion (SNF; Wang et al. 2014)",
@@ -39,8 +39,11 @@ _PHRASES = {
     "search": "{} neighbour search",
     "recall": "recall {} on a sample",
     "restart": "restart probability {}",
+    "n_steps": "{} iterations",
+    "route": "computed by the {} route",
     "dropped_mass": "a share {} of the walks' mass dropped to keep the network sparse",
 }
+_SPELLINGS = {"euclidean": "Euclidean", "sqeuclidean": "squared Euclidean", "snftool": "SNFtool's"}
 
 
 def methods_paragraph(study: "Study") -> str:
@@ -54,8 +57,14 @@ def _settings(info: Mapping[str, Any], *left_out: str) -> str:
         if name in left_out or value is None or value is False:
             continue
         words = name.removeprefix("n_").replace("_", " ")
-        text = _value(value) if name not in _PHRASES else _value(value).replace("_", "-")
-        phrases.append(words if value is True else _PHRASES.get(name, words + " {}").format(text))
+        if value is True:
+            phrases.append(words)
+        elif name in _PHRASES and not isinstance(value, Mapping):
+            phrases.append(
+                _PHRASES[name].format(_SPELLINGS.get(value, _value(value).replace("_", "-")))
+            )
+        else:
+            phrases.append(f"{words} {_value(value)}")
     return ", ".join(phrases)
 
 
@@ -103,9 +112,9 @@ def _layers(study: "Study") -> list[str]:
 
 def _fusion(study: "Study") -> list[str]:
     info = study.fused.info
-    details = _settings(info, "method")
+    details = _settings(info, "method", "layers")
     method = _FUSIONS.get(info["method"], info["method"])
-    return [f"The layers were fused by {method}{f', with {details}' if details else ''}."]
+    return [f"The layers were fused by {method}{f'; settings: {details}' if details else ''}."]
 
 
 def _clustering(study: "Study") -> list[str]:
@@ -122,8 +131,8 @@ def _clustering(study: "Study") -> list[str]:
         sentences.append(f"A vote of seven validity indices favoured {top} groups.")
     if stability := study.stability:
         sentences.append(
-            f"Stability was measured on {stability.n_used:,} samples, by repeating the analysis on "
-            f"{len(stability.scores)} subsets of four fifths of them and on "
+            f"Stability was measured on {stability.n_used:,} samples, by repeating the fusion and "
+            f"spectral clustering on {len(stability.scores)} subsets of four fifths of them, and on "
             f"{len(stability.null_cohesion)} Gaussian cohorts without subtypes."
         )
     return sentences

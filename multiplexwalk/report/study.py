@@ -142,7 +142,7 @@ def run_study(
         with journal.step("Building and fusing the layers"):
             result = run(cohort.tables, **fusion, n_jobs=n_jobs)
         with journal.step("Clustering"):
-            subtypes = cluster(result.fused, n_clusters, method=clustering)
+            subtypes = cluster(result.fused, n_clusters, method=clustering, n_jobs=n_jobs)
         study = Study(
             cohort,
             settings | questions.settings,

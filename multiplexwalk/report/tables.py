@@ -72,7 +72,10 @@ def _layer_table(study: "Study") -> pd.DataFrame:
                 "edges": layer.n_edges,
             }
         )
-    return pd.DataFrame(rows, pd.Index(list(study.multiplex), name="layer"))
+    table = pd.DataFrame(rows, pd.Index(list(study.multiplex), name="layer"))
+    if weights := study.fused.info.get("layer_weights"):
+        table["weight_in_fusion"] = pd.Series(weights)
+    return table
 
 
 def _vote_table(study: "Study") -> pd.DataFrame | None:

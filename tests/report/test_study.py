@@ -112,7 +112,9 @@ def test_report_says_what_was_dropped_filled_left_out_and_set(study, folder):
 
 
 def test_on_noise_the_report_claims_no_stable_subtypes(tmp_path):
-    mw.run_study(mw.datasets.planted_groups(80, (60, 40), separation=0).tables).write(tmp_path)
+    with pytest.warns(mw.DataWarning, match="no agreement"):
+        mw.run_study(mw.datasets.planted_groups(80, (60, 40), separation=0).tables).write(tmp_path)
+    assert "no agreement with any other layer" in text_of(tmp_path)
     assert "The data show no stable clusters" in text_of(tmp_path)
     assert "are stable" not in text_of(tmp_path)
 
