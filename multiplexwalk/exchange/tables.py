@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -117,8 +118,10 @@ def table_of(
 
 def narrowed(column: pd.Series) -> pd.Series:
     """A column of Python objects under the type that they share."""
-    if column.hasnans and pd.api.types.infer_dtype(column) in ("integer", "boolean"):
-        return column.convert_dtypes()
+    kind = pd.api.types.infer_dtype(column)
+    if column.hasnans and kind in ("integer", "boolean"):
+        with suppress(OverflowError, TypeError):
+            return column.astype("Int64" if kind == "integer" else "boolean")
     return column.infer_objects()
 
 

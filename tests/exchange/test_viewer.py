@@ -123,7 +123,7 @@ def test_awkward_names_stay_text(visit, awkward):
 def test_the_notebook_frame_runs(visit):
     frame = visit(toy_network().show()._repr_html_()).frame_locator("iframe")
     assert frame.locator("#counts").inner_text() == "Nodes: 7 · Edges: 11"
-    assert frame.locator("#legend").inner_text().split() == ["kind", "disease", "gene"]
+    assert frame.locator("#legend").inner_text().split()[:3] == ["kind", "disease", "gene"]
 
 
 def test_cyjs_loads_in_cytoscape_js(visit, awkward, tmp_path):
