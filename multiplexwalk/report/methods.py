@@ -132,8 +132,8 @@ def _clustering(study: "Study") -> list[str]:
     if stability := study.stability:
         sentences.append(
             f"Stability was measured on {stability.n_used:,} samples, by repeating the fusion and "
-            f"spectral clustering on {len(stability.scores)} subsets of four fifths of them, and on "
-            f"{len(stability.null_cohesion)} Gaussian cohorts without subtypes."
+            f"spectral clustering on {len(stability.scores)} subsets of four fifths of them, "
+            f"and on {len(stability.null_cohesion)} Gaussian cohorts without subtypes."
         )
     return sentences
 
