@@ -9,8 +9,8 @@ import pandas as pd
 from multiplexwalk.checks import preview, quoted, require_unique
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.names import as_list, union
+from multiplexwalk.graphs.omics_layers import named_tables
 from multiplexwalk.omics.cohort import Cohort
-from multiplexwalk.subtypes.inputs import named_tables
 from multiplexwalk.subtypes.matching import matched, named_labels
 from multiplexwalk.subtypes.survival.follow_up import follow_up
 
@@ -34,8 +34,8 @@ class Questions(NamedTuple):
 
 
 def checked_cohort(given: Any) -> Cohort:
-    tables = named_tables(given)
-    cohort = replace(given, tables=tables) if isinstance(given, Cohort) else Cohort(tables)
+    cohort = given if isinstance(given, Cohort) else Cohort(given)
+    cohort = replace(cohort, tables=named_tables(cohort.tables))
     if cohort.survival is not None:
         if not {"time", "event"} <= set(cohort.survival):
             raise InputError(

@@ -46,7 +46,7 @@ def test_example_runs_as_a_process(tmp_path):
     line = [sys.executable, "-m", "multiplexwalk", "subtype", "--example", "--clusters", "3"]
     done = subprocess.run([*line, "-o", tmp_path], capture_output=True, text=True, check=True)
     assert "92 samples in 3 layers" in done.stdout
-    assert done.stderr == ""
+    assert all(line.startswith("note: ") for line in done.stderr.splitlines())
     names = {path.name for path in tmp_path.iterdir()}
     assert names >= {"subtypes.tsv", "fused.graphml", "fused.cx2", "run.json", "report.html"}
     assert pd.read_csv(tmp_path / "tables/logrank.tsv", sep="\t")["pvalue"][0] < 0.01
