@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -20,17 +21,10 @@ import pyarrow.csv as arrow_csv
 
 from multiplexwalk.checks import counted, require_memory
 from multiplexwalk.errors import InputError
-from multiplexwalk.io.cells import MISSING, decimal_mark, to_numbers
+from multiplexwalk.io.cells import NULL_SPELLINGS, decimal_mark, to_numbers
+from multiplexwalk.io.grid import read_grid
 from multiplexwalk.io.sheet import Sheet, is_remark, may_be_id, split_rows
 
-# Each spelling of missing slows pyarrow down, so a longer list is tried only if a shorter fails.
-_NULL_LISTS: tuple[list[str], ...] = (
-    [],
-    ["", "NA"],
-    sorted({form(word) for word in MISSING for form in (str.lower, str.upper, str.title)}),
-)
-# Beyond this many columns, pyarrow spends longer on setting them up than on parsing.
-_WIDE = 2000
 _MAX_THREADS = 4
 _HEADROOM = 2**28
 
@@ -56,7 +50,7 @@ def read_body(sheet: Sheet, text: Sequence[int], numeric: Sequence[int] = ()) ->
         numbers += block.numbers.ravel().data
         lines.append(block.lines)
         columns.append(block.text)
-        if count % 16 == 0:
+        if count % 64 == 0:
             require_memory(_HEADROOM, "reading on", "Keep fewer rows or columns in the file.")
     if not sum(map(len, lines)):
         return Body(pd.DataFrame(columns=list(text), dtype=str), np.empty((0, len(numeric))))
@@ -88,79 +82,58 @@ class _Parser:
         self.width = len(sheet.header)
         probed = (cell for j in self.numeric[:20] for cell in sheet.column(j))
         self.mark = decimal_mark(probed, sheet.delimiter)
-        self.is_wide = self.width > _WIDE and self.numeric == list(range(len(text), self.width))
-        types = {"0": pa.float64()}
-        if not self.is_wide:
-            types = {str(j): pa.string() for j in text} | {str(j): pa.float64() for j in numeric}
-        self.names = ["0"] if self.is_wide else list(map(str, range(self.width)))
-        self.conversions = [
-            arrow_csv.ConvertOptions(
-                column_types=types,
-                include_columns=list(types),
-                null_values=spellings,
-                decimal_point=self.mark or ("," if sheet.delimiter == ";" else "."),
-                check_utf8=False,
-            )
-            for spellings in _NULL_LISTS
-        ]
-        self.first_conversion = 0
+        self.point = self.mark or ("," if sheet.delimiter == ";" else ".")
+        is_block = numeric and numeric[-1] - numeric[0] + 1 == len(numeric)
+        self.block = slice(numeric[0], numeric[-1] + 1) if is_block and self.point == "." else None
 
     def parse(self, data: bytes, offset: int, n_lines: int) -> _Block:
         try:
-            text, numbers = self._wide_rows(data) if self.is_wide else self._rows(data)
+            text, numbers = self._quickly(data)
         except ValueError:
             return self._carefully(data, offset)
         text = [pc.utf8_trim_whitespace(column) for column in text]
         # An empty row, a comment with separators in it, or a quote that swallowed lines.
-        doubtful = pc.any(pc.match_substring_regex(text[0], r"^(#|$)")).as_py()
-        if doubtful and numbers.size:
-            doubtful = np.isnan(numbers).all(axis=1).any()
-        if doubtful or len(text[0]) != n_lines:
+        blank = pc.equal(text[0], "").to_numpy(zero_copy_only=False)
+        has_empty_row = np.isnan(numbers[blank]).all(axis=1).any()
+        if has_empty_row or pc.any(pc.starts_with(text[0], "#")).as_py() or len(blank) != n_lines:
             return self._carefully(data, offset)
         return _Block(np.arange(offset + 1, offset + 1 + n_lines), text, numbers)
 
-    def _arrow(self, data: bytes) -> pa.Table:
-        reading = arrow_csv.ReadOptions(
-            column_names=self.names, use_threads=False, block_size=len(data) + 1
-        )
-        parsing = arrow_csv.ParseOptions(
-            delimiter=self.sheet.delimiter,
-            quote_char='"' if b'"' in data else False,
-            ignore_empty_lines=False,
-        )
-        for level in range(self.first_conversion, len(self.conversions)):
-            with suppress(pa.ArrowInvalid):
-                source = pa.BufferReader(data)
-                table = arrow_csv.read_csv(source, reading, parsing, self.conversions[level])
-                self.first_conversion = level
-                return table
-        raise ValueError("not plain rows of numbers")
-
-    def _rows(self, data: bytes) -> tuple[list[pa.Array], np.ndarray]:
-        if b' "' in data and self.sheet.delimiter != " ":
+    def _quickly(self, data: bytes) -> tuple[list[pa.Array], np.ndarray]:
+        delimiter = self.sheet.delimiter
+        if self.block:
+            with suppress(ValueError):
+                return read_grid(data, delimiter, self.width, self.text, self.block)
+        has_quotes = b'"' in data
+        if has_quotes and delimiter != " " and f'{delimiter} "'.encode() in data:
             raise ValueError("pyarrow would keep quotes that follow a space")
-        (batch,) = self._arrow(data).combine_chunks().to_batches()
-        n_text = len(self.text)
-        text = [batch.column(j) for j in range(n_text)]
+        names = list(map(str, range(self.width)))
+        table = arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, quote_char=has_quotes and '"', ignore_empty_lines=False
+            ),
+            self._conversion,
+        )
+        (batch,) = table.combine_chunks().to_batches()
+        text = [batch.column(j) for j in range(len(self.text))]
         if not self.numeric:
             return text, np.empty((len(batch), 0))
-        floats = batch.select(range(n_text, batch.num_columns))
-        return text, np.ascontiguousarray(
-            floats.to_tensor(null_to_nan=True, row_major=False).to_numpy()
-        )
+        floats = batch.select(range(len(text), batch.num_columns))
+        return text, floats.to_tensor(null_to_nan=True).to_numpy()
 
-    def _wide_rows(self, data: bytes) -> tuple[list[pa.Array], np.ndarray]:
-        """Hand pyarrow the numbers of all rows as one long column."""
-        delimiter = self.sheet.delimiter.encode()
-        rows = [line.split(delimiter, len(self.text)) for line in data.splitlines()]
-        if any(row[-1].count(delimiter) != len(self.numeric) - 1 for row in rows):
-            raise ValueError("rows differ in length")
-        *labels, values = zip(*rows, strict=True)
-        column = self._arrow(b"\n".join([*values, b""]).replace(delimiter, b"\n")).column(0)
-        if any(b'"' in cell.strip(b'"') for cells in labels for cell in cells):
-            raise ValueError("a name has a quote inside it")
-        text = [pa.array([cell.strip(b'"').decode() for cell in cells]) for cells in labels]
-        return text, column.to_numpy().reshape(len(rows), len(self.numeric))
+    @cached_property
+    def _conversion(self) -> arrow_csv.ConvertOptions:
+        types = {str(j): pa.string() for j in self.text}
+        types |= {str(j): pa.float64() for j in self.numeric}
+        return arrow_csv.ConvertOptions(
+            column_types=types,
+            include_columns=list(types),
+            null_values=sorted(NULL_SPELLINGS),
+            decimal_point=self.point,
+            check_utf8=False,
+        )
 
     def _carefully(self, data: bytes, offset: int) -> _Block:
         lines, rows, last = [], [], 0
@@ -186,7 +159,9 @@ class _Parser:
 
     def _is_comment(self, line: str) -> bool:
         """`#12` with a full row of values after it is an id."""
-        is_row = self.sheet.delimiter in line.rstrip(f"\n{self.sheet.delimiter}")
+        delimiter = self.sheet.delimiter
+        has_values = delimiter in line.rstrip(f"\n{delimiter}")
+        is_row = has_values and line.count(delimiter) >= self.width - 1
         return is_remark(line) and not (is_row and may_be_id(line))
 
     def _fitted(self, cells: list[str], line: int) -> list[str]:

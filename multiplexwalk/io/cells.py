@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,9 @@ BLANKS = frozenset(
 )
 # Among words, "-" may be a negative test and "none" a treatment.
 MISSING = BLANKS | {"-", "–", "—", "none", "missing", "unknown", "-nan"}
+NULL_SPELLINGS = frozenset(
+    {"NaN", *(form(word) for word in MISSING for form in (str.lower, str.upper, str.title))}
+)
 _WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "+inf": np.inf, "-inf": -np.inf}
 _WORDS |= {"infinity": np.inf, "-infinity": -np.inf} | dict.fromkeys(MISSING, np.nan)
 
@@ -84,6 +88,9 @@ def to_numbers(
     cells: pa.Array, delimiter: str, place: Callable[[int], str], mark: str | None = None
 ) -> np.ndarray:
     """Trimmed text as floats, NaN where missing. `place(i)` says where a faulty cell `i` stands."""
+    if mark == "." or (mark is None and delimiter != ";"):
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
     marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))
     if mark is None and len(marked):
         mark = decimal_mark(pc.unique(cells).slice(0, 10_000).to_pylist(), delimiter)

@@ -131,7 +131,8 @@ def _read_list(sheet: Sheet, notes: Notes, chosen: tuple[str | None, ...]) -> pd
         cells = read_body(sheet, list(dict.fromkeys(j for j in roles if j is not None))).text
         names = sheet.header
         # Files joined with `cat` repeat their header.
-        cells = cells[~_both(cells, roles, names[roles.source], names[roles.target])]
+        repeats = _both(cells, roles, names[roles.source], names[roles.target])
+        cells = cells[~repeats] if repeats.any() else cells
     else:
         cells = _unnamed_cells(sheet, notes)
         roles = _unnamed_roles(cells, notes)
@@ -274,11 +275,10 @@ def _edges(
     cells: pd.DataFrame, roles: _Roles, names: list[str], delimiter: str, notes: Notes
 ) -> pd.DataFrame:
     columns = {role: j for role, j in roles._asdict().items() if j is not None}
-    edges = pd.DataFrame({role: cells[j] for role, j in columns.items()})
+    edges = cells[list(columns.values())].set_axis(list(columns), axis=1)
     # BioGRID writes - for a node that has no symbol, and Excel #N/A for a failed look-up.
-    unnamed = edges["source"].isin(["-", "#N/A"]) | edges["target"].isin(["-", "#N/A"])
-    commented = [name for name in edges["source"].unique() if name.startswith("#")]
-    unusable = unnamed | edges["source"].isin(commented)
+    commented = [name for name in edges["source"].unique().tolist() if name[:1] == "#"]
+    unusable = edges["source"].isin(["-", *commented]) | edges["target"].isin(["-", "#N/A"])
     if unusable.any():
         notes.flag(
             f"left out {counted(unusable.sum(), 'edge')} commented out or with a nameless node, "

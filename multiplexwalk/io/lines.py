@@ -8,7 +8,7 @@ from typing import IO
 from multiplexwalk.errors import InputError
 
 MAX_LINE = 2**27
-_CHUNK = 3 * 2**20
+_CHUNK = 2**20
 _MAX_LINES_IN_A_CELL = 50
 # The apostrophe that keeps a spreadsheet from running a cell such as =1+1 is no part of the cell.
 _FORMULA_GUARD = re.compile(r"""'(?<![^\t\n"]')(?=[=+@-])""")

@@ -96,11 +96,16 @@ class _Table:
 
     def side_sharing(self, ids: set[str]) -> str | None:
         """The side that has a good part of `ids`, if the other has next to none."""
-        shares = {
-            side: len(keys & ids) / max(1, min(len(keys), len(ids)))
-            for side, keys in self.keys.items()
-        }
+        shares = {side: _share(keys, ids) for side, keys in self.keys.items()}
         return _only({side: shares[side] > 0.1 + 10 * shares[other(side)] for side in SIDES})
+
+
+def _share(ours: set[str], theirs: set[str]) -> float:
+    common = ours & theirs
+    # Samples numbered 1, 2, 3 coincide with some Entrez ids, but not with most.
+    if all(map(str.isdecimal, common)) and 2 * len(common) < max(len(ours), len(theirs)):
+        return 0.0
+    return len(common) / max(1, min(len(ours), len(theirs)))
 
 
 def _only(verdicts: Mapping[str, bool]) -> str | None:

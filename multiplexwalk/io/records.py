@@ -48,7 +48,7 @@ class Records:
         def place(position: int) -> str:
             return f"{self.place(position)}, column {column!r}"
 
-        cells = pa.array(self.cells[column].to_numpy(object), pa.string())
+        cells = pa.table({column: self.cells[column]})[column].cast(pa.string()).combine_chunks()
         return to_numbers(cells, self.delimiter, place)
 
     def place(self, position: int) -> str:

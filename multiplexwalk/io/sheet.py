@@ -17,6 +17,7 @@ from multiplexwalk.io.vocabulary import KNOWN
 # The layout is judged from the first lines: this many, or fewer if they are long.
 _HEAD_LINES, _FEWEST_HEAD_LINES, _HEAD_CHARACTERS = 200, 8, 2**16
 _PROBED_COLUMNS = 40
+_ID_HEADINGS = {"id", "gene", "probe", "feature", "sample", "patient", "source"}
 _REMARK = re.compile(r'\ufeff?"?(#|!(?i:series|sample|platform)|```|sep=.$)')
 
 
@@ -219,6 +220,9 @@ class _Shape:
 def _names(top: list[str], head: list[Row]) -> list[str]:
     width = _usual_length(head) if head else len(top)
     if width == len(top) + 1 and any(row.cells[-1] for row in head if len(row.cells) == width):
-        return ["", *top]  # R's write.table gives the column of row names no name
+        # R's write.table gives the row names no name. A header that does name them lacks another.
+        ids, following = ([row.cells[j] for row in head if len(row.cells) > 1] for j in (0, 1))
+        names_ids = simplified(top[0]) in _ID_HEADINGS and word_share(following) < word_share(ids)
+        return [*top, ""] if names_ids else ["", *top]
     n_named = max(j for j, name in enumerate(top) if name) + 1
     return (top + [""] * width)[: max(n_named, width)]

@@ -79,7 +79,8 @@ def _without_tallies(matrix: Matrix, notes: Notes) -> Matrix:
     """Drop the rows and the column that sum up the others."""
     rows, columns = matrix.rows, matrix.columns
     kept = ~rows.isin(_TALLIES)
-    kept[-1:] &= [name.casefold() not in TOTALS for name in rows[-1:]]
+    if len(rows) and rows[-1].casefold() in TOTALS:
+        kept[-1] = False
     n_columns = len(columns) - sum(name.casefold() in TOTALS for name in columns[-1:])
     if kept.all() and n_columns == len(columns):
         return matrix

@@ -161,3 +161,9 @@ def test_the_bundled_cohort_reads_by_default():
         expected = pd.read_csv(acc.files[name], sep="\t", index_col=0)
         np.testing.assert_allclose(read.loc[expected.index, expected.columns], expected)
     assert cohort.survival["event"].sum() == 34
+
+
+def test_numbered_patients_are_not_mistaken_for_entrez_ids(table, survival):
+    files = {"rna": table("rna", numbered("{}", 30), PEOPLE)}
+    with pytest.raises(InputError, match="--samples-in"):
+        mw.read_cohort(files, survival(numbered("{}", 4)))

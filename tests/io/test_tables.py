@@ -21,7 +21,8 @@ def same(table, expected=EXPECTED):
 
 SOURCES = {
     "GCT 1.2": "#1.2\n2\t2\nName\tDescription\ta\tb\nTP53\t7157\t1.5\t2\nMYC\tna\t3\t\n",
-    "GCT 1.3": "#1.3\n2\t2\t1\t1\nid\tgc\ta\tb\ndose\tna\t5\t10\nTP53\t0.4\t1.5\t2\nMYC\t0.5\t3\tNaN\n",
+    "GCT 1.3": "#1.3\n2\t2\t1\t1\nid\tgc\ta\tb\n"
+    "dose\tna\t5\t10\nTP53\t0.4\t1.5\t2\nMYC\t0.5\t3\tNaN\n",
     "cBioPortal": "Hugo_Symbol\tEntrez_Gene_Id\ta\tb\nTP53\t7157\t1.5\t2\nMYC\t4609\t3\tNA\n",
     "GEO": '!Series_title\t"A 5" study"\n\n!Sample_title\t"x"\t"y"\n!series_matrix_table_begin\n'
     '"ID_REF"\t"a"\t"b"\n"TP53"\t1.5\t2\n"MYC"\t3\tnull\n!series_matrix_table_end\n',
