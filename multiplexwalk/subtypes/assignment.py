@@ -15,7 +15,7 @@ from multiplexwalk.numerics.parallel import limit_threads
 from multiplexwalk.omics.cohort import Cohort
 from multiplexwalk.omics.preprocessing import Preprocessed
 from multiplexwalk.omics.values import numeric_values
-from multiplexwalk.subtypes.inputs import labelled_tables, named_tables, preprocessed
+from multiplexwalk.subtypes.inputs import cohort_tables, labelled_tables, preprocessed
 from multiplexwalk.subtypes.neighbor_votes import Scaled, subtype_probabilities
 from multiplexwalk.subtypes.refitting import muted
 from multiplexwalk.subtypes.sampling import draw_samples
@@ -103,7 +103,7 @@ def _new_tables(new_tables: Any, names: list[str]) -> dict[str, pd.DataFrame]:
             for name, table in new_tables.items()
             if not (isinstance(table, pd.DataFrame) and len(table) == 0)
         }
-    new_tables = named_tables(new_tables)
+    new_tables = cohort_tables(new_tables)
     locate(new_tables, pd.Index(names), "training layer")
     return new_tables
 

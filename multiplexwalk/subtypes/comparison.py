@@ -15,7 +15,8 @@ from multiplexwalk.numerics.parallel import run_tasks
 from multiplexwalk.numerics.sparse import entry_rows
 from multiplexwalk.subtypes.clinical import compare_labels
 from multiplexwalk.subtypes.clustering import cluster
-from multiplexwalk.subtypes.inputs import named_tables, preprocessed
+from multiplexwalk.subtypes.indices import ratio
+from multiplexwalk.subtypes.inputs import cohort_tables, preprocessed
 from multiplexwalk.subtypes.matching import matched, named_labels
 from multiplexwalk.subtypes.refitting import muted
 from multiplexwalk.subtypes.sampling import draw_samples
@@ -52,7 +53,7 @@ def compare_methods(
     So that rows are comparable, all use the samples that have every layer, at most `max_samples`.
     Without `complete_cases` each uses all that it can, and a method that cannot gets a `note`.
     """
-    tables = _common_cohort(named_tables(tables), complete_cases, max_samples)
+    tables = _common_cohort(cohort_tables(tables), complete_cases, max_samples)
     samples = union(table.index for table in tables.values())
     if survival is not None:
         if not isinstance(survival, pd.DataFrame) or not {"time", "event"} <= set(survival):
@@ -94,7 +95,7 @@ def network_dunn(network: Layer, labels: np.ndarray) -> float:
     is_complete = 0 < len(within) == (sizes * (sizes - 1)).sum()
     widest = largest - (np.log(within.min()) if is_complete else weakest)
     nearest = largest - (np.log(between.max()) if len(between) else weakest)
-    return float(nearest / widest) if widest else np.nan
+    return ratio(nearest, widest)
 
 
 def _common_cohort(

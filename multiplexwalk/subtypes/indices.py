@@ -13,7 +13,7 @@ from multiplexwalk.graphs.names import union
 from multiplexwalk.numerics.distances import EuclideanSpace, Matrix, all_distances
 from multiplexwalk.numerics.sparse import divide
 from multiplexwalk.omics.values import as_table, numeric_values
-from multiplexwalk.subtypes.inputs import grouping_of, named_tables, preprocessed
+from multiplexwalk.subtypes.inputs import cohort_tables, grouping_of, preprocessed
 from multiplexwalk.subtypes.sampling import draw_samples
 
 # +1 where more is better, -1 where less is.
@@ -57,7 +57,7 @@ def feature_matrix(features: Any) -> tuple[Matrix, pd.Index]:
     if not isinstance(features, Mapping):
         table = as_table(features)
         return numeric_values(table), table.index
-    layers = preprocessed(named_tables(features)).values()
+    layers = preprocessed(cohort_tables(features)).values()
     samples = union(layer.samples for layer in layers)
     blocks = [_indicators(samples.get_indexer(x.samples), len(samples)) @ x.values for x in layers]
     if any(map(sparse.issparse, blocks)):
@@ -107,7 +107,7 @@ class _Spread:
             "ratkowsky_lance": np.sqrt(np.mean(between[varies] / self._variances[varies]) / k),
             "sd_scat": np.linalg.norm(variances, axis=1).mean() / np.linalg.norm(self._variances),
             "sd_dis": gaps.max() / closest * (1 / gaps.sum(axis=1)).sum() if closest else np.inf,
-            "calinski_harabasz": _ratio(
+            "calinski_harabasz": ratio(
                 between.sum() * (n - k), (sizes @ variances).sum() / n * (k - 1)
             ),
         }
@@ -140,8 +140,8 @@ class _Pairs:
         return {
             "tau": surplus / (n_within * n_between * len(every) * (len(every) - 1) / 2) ** 0.5,
             "silhouette": self._silhouette(codes),
-            "c_index": _ratio(within.sum() - least, most - least),
-            "dunn": _ratio(every[differs.argmax()], within[-1]),
+            "c_index": ratio(within.sum() - least, most - least),
+            "dunn": ratio(every[differs.argmax()], within[-1]),
         }
 
     def _silhouette(self, codes: np.ndarray) -> float:
@@ -169,6 +169,7 @@ def _dense(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
-def _ratio(numerator: float, denominator: float) -> float:
+def ratio(numerator: float, denominator: float) -> float:
+    """Infinite for clusters without any spread, and NaN for zero over zero."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return float(np.float64(numerator) / denominator)

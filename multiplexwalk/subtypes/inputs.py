@@ -9,9 +9,9 @@ import pandas as pd
 from multiplexwalk.checks import counted, preview
 from multiplexwalk.errors import InputError, about, warn
 from multiplexwalk.graphs.names import union
+from multiplexwalk.graphs.omics_layers import named_tables
 from multiplexwalk.omics.cohort import Cohort
 from multiplexwalk.omics.preprocessing import Preprocessed, preprocess
-from multiplexwalk.omics.values import as_table
 from multiplexwalk.subtypes.matching import in_order, matched, named_labels
 
 
@@ -31,19 +31,11 @@ class Grouping(NamedTuple):
         return Grouping(self.samples[positions], self.codes[positions], self.names)
 
 
-def named_tables(tables: Any) -> dict[str, pd.DataFrame]:
+def cohort_tables(tables: Any) -> dict[str, pd.DataFrame]:
     """Tables by layer name, from such a mapping, a `Cohort` or a single table."""
     if isinstance(tables, Cohort):
         tables = tables.tables
-    if not isinstance(tables, Mapping):
-        return {"features": as_table(tables)}
-    if not tables:
-        raise InputError("expected a mapping of layer names to tables; found an empty one.")
-    checked = {}
-    for name, table in tables.items():
-        with about(f"layer {name!r}"):
-            checked[name] = as_table(table)
-    return checked
+    return named_tables(tables if isinstance(tables, Mapping) else {"features": tables})
 
 
 def grouping_of(labels: Any, samples: pd.Index) -> Grouping:
@@ -73,7 +65,7 @@ def grouping_of(labels: Any, samples: pd.Index) -> Grouping:
 
 def labelled_tables(tables: Any, labels: Any) -> tuple[dict[str, pd.DataFrame], Grouping]:
     """Check both, and that each table has some labelled samples."""
-    checked = named_tables(tables)
+    checked = cohort_tables(tables)
     grouping = grouping_of(labels, union(table.index for table in checked.values()))
     for name, table in checked.items():
         matched(pd.Series(True, table.index), grouping.samples, f"table {name!r}")

@@ -7,14 +7,14 @@ import pandas as pd
 from scipy import sparse
 
 from multiplexwalk.graphs.names import name_order
+from multiplexwalk.graphs.omics_layers import default_neighbors
 from multiplexwalk.numerics.distances import EuclideanSpace, Matrix
 from multiplexwalk.numerics.neighbors import smallest
 from multiplexwalk.numerics.parallel import limit_threads, run_threads, spans
 from multiplexwalk.subtypes.inputs import Grouping
 
-_N_NEIGHBORS = 20
-# With fewer features than this, a correlation between samples is mostly chance.
-_CORRELATION_WIDTH = 100
+# With fewer features than this, a sample's direction says little, and its position is used.
+_COSINE_WIDTH = 20
 _INVERSE_PENALTY = 10
 _BLOCK_ROWS = 256
 
@@ -63,9 +63,9 @@ def _evidence(votes: np.ndarray) -> np.ndarray:
 def _votes(training: Matrix, members: np.ndarray, new: Matrix, n_jobs: int | None) -> np.ndarray:
     """The subtypes' shares of the neighbours, less chance: for each training row, then new row."""
     n = len(members)
-    count = min(_N_NEIGHBORS, max(n // 3, 1))
+    count = default_neighbors(n)
     weights = np.arange(count, 0, -1) / (count * (count + 1) / 2)
-    metric = "correlation" if training.shape[1] >= _CORRELATION_WIDTH else "sqeuclidean"
+    metric = "cosine" if training.shape[1] >= _COSINE_WIDTH else "sqeuclidean"
     among_themselves = EuclideanSpace(training, metric)
 
     def vote(task: tuple[bool, slice]) -> np.ndarray:

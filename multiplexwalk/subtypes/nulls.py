@@ -1,12 +1,14 @@
-"""Cohorts like the user's, but without subtypes."""
+"""Cohorts like the user's, but without subtypes, and how far subtypes stand out from them."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy import fft
+from scipy import fft, special
 
+from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.names import union
+from multiplexwalk.numerics.sparse import divide, entry_rows, without_diagonal
 
 
 def gaussian_cloud(
@@ -33,6 +35,29 @@ def gaussian_cloud(
         name: pd.DataFrame(_like(values, table.to_numpy()), table.index, table.columns, copy=False)
         for values, (name, table) in zip(mixed, tables.items(), strict=True)
     }
+
+
+def cohesion_of(fused: Layer, labels: pd.Series) -> float:
+    """The share of its weight that the mean cluster keeps, with chance at 0 and all of it at 1."""
+    edges, codes = without_diagonal(fused.adjacency), pd.factorize(labels[fused.nodes])[0]
+    sources, k = codes[entry_rows(edges)], codes.max() + 1
+    kept = np.bincount(sources, edges.data * (sources == codes[edges.indices]), k)
+    return float((divide(kept, np.bincount(sources, edges.data, k)).sum() - 1) / max(k - 1, 1))
+
+
+def null_pvalue(cohesion: float, nulls: np.ndarray) -> float:
+    """Student's prediction test on the log of the weight that leaks, which is close to normal."""
+    leaks = np.log(np.maximum(1 - np.append(nulls, cohesion), 1e-6))
+    spread = max(leaks[:-1].std(ddof=1), 1e-6) * np.sqrt(1 + 1 / len(nulls))
+    return float(special.stdtr(len(nulls) - 1, (leaks[-1] - leaks[:-1].mean()) / spread))
+
+
+def has_margin(cohesion: float, null: float) -> bool:
+    """Noise that is flat or skewed beats a Gaussian cloud too, but only by a little.
+
+    So the subtypes must leak a tenth less, or in a network so even that all leak, keep half more.
+    """
+    return cohesion - null >= min((1 - null) / 10, null / 2)
 
 
 def _like(mixed: np.ndarray, original: np.ndarray) -> np.ndarray:

@@ -13,12 +13,12 @@ from multiplexwalk.fusion.methods import METHODS, run
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.numerics import partitions
 from multiplexwalk.numerics.parallel import limit_threads, run_tasks
-from multiplexwalk.numerics.sparse import divide, entry_rows, without_diagonal
+from multiplexwalk.numerics.sparse import divide
 from multiplexwalk.omics.preprocessing import Preprocessed
 from multiplexwalk.subtypes.clustering import cluster
 from multiplexwalk.subtypes.inputs import Grouping, labelled_tables, preprocessed
 from multiplexwalk.subtypes.neighbor_votes import Scaled, subtype_probabilities
-from multiplexwalk.subtypes.nulls import gaussian_cloud
+from multiplexwalk.subtypes.nulls import cohesion_of, gaussian_cloud, has_margin, null_pvalue
 from multiplexwalk.subtypes.refitting import (
     found_codes,
     muted,
@@ -35,7 +35,7 @@ _N_FOLDS = 5
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Stability(Displayed):
-    """Subtypes are `stable` if `score` is at least 0.5 and `pvalue` at most 0.01.
+    """Subtypes are `stable` if `score` is at least 0.5 and they stand out from a cloud.
 
     `score` is the mean of `scores`, each resample's adjusted Rand index with the subtypes.
     `by_subtype` is each one's mean Jaccard index with its best match, and a sample's `confidence`
@@ -106,23 +106,22 @@ def stability(
         layers = preprocessed(tables)
         working = {name: working_table(data, grouping.samples) for name, data in layers.items()}
     trial = _Trial(working, grouping, method, options, seed)
-    tasks = [("cohort", 0), *(("null", i) for i in range(n_nulls))]
-    tasks += [("resample", i) for i in range(n_resamples)]
-    cohesion, *outcomes = run_tasks(_run, trial, tasks, n_jobs=n_jobs, progress="Resampling")
-    nulls = np.array([outcome for outcome in outcomes[:n_nulls] if outcome is not None])
-    resamples = [outcome for outcome in outcomes[n_nulls:] if outcome is not None]
+    cohesion, nulls, resamples = _run_all(trial, n_nulls, n_resamples, n_jobs)
 
     scores, overlaps, company = _tally(grouping, resamples)
     company = _for_everyone(company, everyone, drawn, layers, n_jobs)
     confidence = company[np.arange(len(company)), everyone.codes]
     is_large_enough = len(drawn) >= max(2 * _N_FOLDS, 2 * len(grouping.names))
     is_testable = is_large_enough and 2 * len(scores) > n_resamples and len(nulls) >= 3
-    score, pvalue = (scores.mean(), _pvalue(cohesion, nulls)) if is_testable else (np.nan, np.nan)
-    verdict = _verdict(len(grouping.names), score, pvalue)
+    score, pvalue = (
+        (scores.mean(), null_pvalue(cohesion, nulls)) if is_testable else (np.nan, np.nan)
+    )
+    stands_out = pvalue <= MAX_PVALUE and has_margin(cohesion, nulls.mean())
+    verdict = _verdict(len(grouping.names), score, pvalue, stands_out)
     if len(drawn) < len(confidence):
         verdict += f" This was tested on {len(drawn):,} of the {len(confidence):,} samples."
     return Stability(
-        stable=bool(score >= MIN_SCORE and pvalue <= MAX_PVALUE),
+        stable=bool(score >= MIN_SCORE and stands_out),
         verdict=verdict,
         score=float(score),
         pvalue=float(pvalue),
@@ -135,12 +134,29 @@ def stability(
     )
 
 
+def _run_all(
+    trial: _Trial, n_nulls: int, n_resamples: int, n_jobs: int | None
+) -> tuple[float, np.ndarray, list[np.ndarray]]:
+    """The subtypes' cohesion, that of each null cloud, and each resample's clusters."""
+    tasks = [("cohort", 0), *(("null", i) for i in range(n_nulls))]
+    tasks += [("resample", i) for i in range(n_resamples)]
+    cohesion, *outcomes = run_tasks(_run, trial, tasks, n_jobs=n_jobs, progress="Resampling")
+    nulls = [outcome for outcome in outcomes[:n_nulls] if outcome is not None]
+    resamples = [outcome for outcome in outcomes[n_nulls:] if outcome is not None]
+    # A close call should not rest on the luck of a few draws.
+    if len(nulls) >= 3 and MAX_PVALUE / 5 < null_pvalue(cohesion, np.array(nulls)) < MAX_PVALUE * 5:
+        tasks = [("null", i) for i in range(n_nulls, 3 * n_nulls)]
+        more = run_tasks(_run, trial, tasks, n_jobs=n_jobs, progress="More null clouds")
+        nulls += [outcome for outcome in more if outcome is not None]
+    return cohesion, np.array(nulls), resamples
+
+
 def _run(trial: _Trial, task: tuple[str, int]) -> Any:
     """A cohesion, or a resample's clusters; None if that variant cannot be clustered."""
     (kind, number), grouping = task, trial.grouping
     if kind == "cohort":
         fused = _fuse(trial, trial.tables)
-        return _cohesion(fused, pd.Series(grouping.codes + 1, grouping.samples))
+        return cohesion_of(fused, pd.Series(grouping.codes + 1, grouping.samples))
     if kind == "null":
         tables = gaussian_cloud(trial.tables, np.random.default_rng([trial.seed, 0, number]))
     else:
@@ -154,7 +170,7 @@ def _run(trial: _Trial, task: tuple[str, int]) -> Any:
             found = cluster(fused, len(grouping.names)).labels
     except InputError:
         return None
-    return _cohesion(fused, found) if kind == "null" else found_codes(grouping, found)
+    return cohesion_of(fused, found) if kind == "null" else found_codes(grouping, found)
 
 
 def _fuse(trial: _Trial, tables: dict[str, pd.DataFrame]) -> Layer:
@@ -163,14 +179,6 @@ def _fuse(trial: _Trial, tables: dict[str, pd.DataFrame]) -> Layer:
     tables = {name: table for name, table in tables.items() if name not in flat}
     with muted():
         return run(tables, trial.method, **without_layers(trial.options, flat)).fused
-
-
-def _cohesion(fused: Layer, labels: pd.Series) -> float:
-    """The share of its weight that the mean cluster keeps, with chance at 0 and all of it at 1."""
-    edges, codes = without_diagonal(fused.adjacency), pd.factorize(labels[fused.nodes])[0]
-    sources, k = codes[entry_rows(edges)], codes.max() + 1
-    kept = np.bincount(sources, edges.data * (sources == codes[edges.indices]), k)
-    return float((divide(kept, np.bincount(sources, edges.data, k)).sum() - 1) / max(k - 1, 1))
 
 
 def _tally(grouping: Grouping, resamples: list[np.ndarray]) -> tuple[np.ndarray, ...]:
@@ -212,16 +220,7 @@ def _for_everyone(
     return result
 
 
-def _pvalue(cohesion: float, nulls: np.ndarray) -> float:
-    """Student's prediction test on the log of the weight that leaks, which is close to normal."""
-    from scipy.special import stdtr
-
-    leaks = np.log(np.maximum(1 - np.append(nulls, cohesion), 1e-6))
-    spread = max(leaks[:-1].std(ddof=1), 1e-6) * np.sqrt(1 + 1 / len(nulls))
-    return float(stdtr(len(nulls) - 1, (leaks[-1] - leaks[:-1].mean()) / spread))
-
-
-def _verdict(n_subtypes: int, score: float, pvalue: float) -> str:
+def _verdict(n_subtypes: int, score: float, pvalue: float, stands_out: bool) -> str:
     if np.isnan(score):
         return f"No stable subtypes: there are too few samples to resample {n_subtypes} groups."
     agreement = f"(mean adjusted Rand index {score:.2f})"
@@ -231,10 +230,11 @@ def _verdict(n_subtypes: int, score: float, pvalue: float) -> str:
             f"No stable subtypes: the {n_subtypes} groups change when a fifth of the samples is "
             f"left out {agreement}."
         )
-    if pvalue > MAX_PVALUE:
+    if not stands_out:
+        reason = chance if pvalue > MAX_PVALUE else "(the difference is small)"
         return (
             f"No stable subtypes: the {n_subtypes} groups come back under resampling {agreement}, "
-            f"but are not clearly more distinct than slices of one continuous cloud {chance}."
+            f"but are not clearly more distinct than slices of one continuous cloud {reason}."
         )
     return (
         f"The {n_subtypes} subtypes are stable: they come back under resampling {agreement}, and "

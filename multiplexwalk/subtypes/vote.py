@@ -69,7 +69,7 @@ def vote_clusters(
     ks = _feasible(candidates, len(fused.nodes))
     with limit_threads(n_jobs):
         n_vectors = min(max(ks) + _SPARE_VECTORS, len(fused.nodes) - 1)
-        spectrum = Spectrum(fused, n_vectors)
+        spectrum = Spectrum(fused, n_vectors, n_jobs)
         labels = pd.DataFrame({k: spectrum.cluster(k).labels for k in ks})
         if features is None:
             values = _diffusion_map(fused, spectrum.cluster(n_vectors).embedding)
@@ -101,7 +101,7 @@ def _feasible(candidates: Iterable[int], n_samples: int) -> list[int]:
 
 
 def _diffusion_map(fused: Layer, embedding: pd.DataFrame) -> np.ndarray:
-    """Two steps of the walk shrink each eigenvector by its eigenvalue, so the weak ones fade."""
+    """Two more steps of the walk shrink each eigenvector by its eigenvalue, so weak ones fade."""
     step = normalize_rows(without_diagonal(fused.adjacency))
     return unit_rows(step @ (step @ embedding.to_numpy()))
 

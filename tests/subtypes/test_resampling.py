@@ -56,6 +56,15 @@ def test_a_cohort_without_groups_is_not_stable(kind):
         assert result.score > 0.5
 
 
+@pytest.mark.filterwarnings("ignore::multiplexwalk.DataWarning")
+def test_flat_noise_beats_the_gaussian_null_but_not_by_enough():
+    rng = np.random.default_rng(0)
+    tables = {name: pd.DataFrame(rng.random((300, 2))) for name in "ab"}
+    result = mw.stability(tables, subtypes(tables, 12), **BRIEF)
+    assert result.pvalue < 0.05
+    assert not result.stable
+
+
 def test_mislabelled_samples_have_the_least_confidence(cohort):
     labels = cohort.labels.copy()
     wrong = labels.index[labels == labels.min()][:2]
