@@ -247,7 +247,8 @@ def _unnamed_roles(cells: pd.DataFrame, notes: Notes) -> _Roles:
         third = set(probe[rest[0]])
         if target not in numeric and third & set(probe[source]):  # SIF under another suffix
             target, rest = rest[0], rest[1:]
-        elif source not in numeric and third & set(probe[target]):  # the layer comes first
+        elif source not in numeric and rest != numeric[1:2] and third & set(probe[target]):
+            # The layer comes first.
             source, target, rest = target, rest[0], [source, *rest[1:]]
     weights = [j for j in rest if j in numeric]
     labels = [j for j in rest if j not in numeric]

@@ -155,6 +155,7 @@ def _split_columns(sheet: Sheet, n_annotations: int = 0) -> tuple[list[int], lis
             "has ids in its first row and column, and numbers in the rest."
         )
     _require_names(sheet, ids, numeric)
+    _refuse_long_form(sheet, text)
     return text, numeric
 
 
@@ -166,7 +167,7 @@ def _worded_columns(sheet: Sheet) -> set[int]:
         for j, cell in enumerate(row.cells[: len(sheet.header)])
         if not cell.replace(".", "", 1).lstrip("-").isdigit()
     }
-    return {j for j in suspects if word_share(sheet.column(j)) > 0.7}
+    return {j for j in suspects if word_share(sheet.column(j)) > 0.9}
 
 
 def _id_column(sheet: Sheet, worded: set[int]) -> int:
@@ -187,16 +188,31 @@ def _counts_rows(sheet: Sheet) -> bool:
 def _require_names(sheet: Sheet, ids: int, numeric: list[int]) -> None:
     """Refuse a table whose first row or column holds values where the names should be."""
     names = [sheet.header[j] for j in numeric[:50]]
-    if _are_values(names):
-        raise InputError(f"the first row holds values ({preview(names, 3)}). Add a row of names.")
+    corner = simplified(sheet.header[ids])
+    # Samples may be numbered, but then in order, or beside a heading for the ids.
+    is_counts = corner and all(map(str.isdecimal, names)) and names != sorted(names, key=float)
+    if corner not in _ID_NAMES and (is_counts or _are_values(names)):
+        raise InputError(
+            f"the first row holds values ({preview(names, 3)}). Add a row of names; if these are "
+            "names, write 'id' in the first cell."
+        )
     cells = sheet.column(ids)
     if not any(cells):
         raise InputError("the first column is empty. Fill in the ids, or remove the column.")
     stems = {re.sub(r"\d+", "0", name) for name in [sheet.header[ids], *names]}
     like_the_rest = len(stems) == 1 and len(names) > 1 and all(map(looks_numeric, cells))
-    if simplified(sheet.header[ids]) not in _ID_NAMES and (like_the_rest or _are_values(cells)):
+    if corner not in _ID_NAMES and (like_the_rest or _are_values(cells)):
         raise InputError(
             f"the first column holds values ({preview(cells, 3)}). Put a column of ids before it."
+        )
+
+
+def _refuse_long_form(sheet: Sheet, text: list[int]) -> None:
+    names = {simplified(sheet.header[j]) for j in text}
+    if names & FEATURE_IDS and names & {*SAMPLE_IDS, *PATIENT_IDS}:
+        raise InputError(
+            "this table has a row for each pair of a feature and a sample. Pivot it, so that each "
+            "sample has a column."
         )
 
 

@@ -84,6 +84,8 @@ def find_delimiter(lines: list[str]) -> str:
     bare = [re.sub(r'"[^"]*"', "x", line) for line in lines if line.strip() and not is_remark(line)]
     counts = Counter({mark: sum(mark in line for line in bare) for mark in "\t;, |"})
     common = [mark for mark, count in counts.items() if count and 3 * count >= len(bare)]
+    if common[:2] == [",", " "] and not any(re.search(r"\D,|,\D", line) for line in bare):
+        return " "  # the commas are all decimal
     if common[:2] == [";", ","]:  # either decimal commas, or lists inside comma-separated cells
         sniffer = csv.Sniffer()
         sniffer.preferred = [";"]

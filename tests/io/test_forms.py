@@ -102,6 +102,7 @@ FORMS = {
     "decimal commas and tabs": lambda rows: text(decimal_commas(rows)),
     "decimal commas in quotes": lambda rows: text(decimal_commas(rows), ","),
     "title over decimal commas": lambda rows: "Study, 2020\n" + text(decimal_commas(rows), ";"),
+    "decimal commas and spaces": lambda rows: spaced(decimal_commas(rows)),
     "thousands": lambda rows: text(rows).replace("1234", "1,234").replace("1200.", "1,200."),
     "all quoted": lambda rows: text(rows, ",", quoting=csv.QUOTE_ALL),
     "Windows line ends": lambda rows: text(rows, end="\r\n"),

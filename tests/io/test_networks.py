@@ -34,6 +34,7 @@ def rows(table):
             "Experimental System\tScore\n1\tA\tB\tTwo-hybrid\t-\n2\tB\tC\tPCA\t-3.5\n",
             PLAIN,
         ),
+        ("A 1 1\nB 2 1\n", [("A", "1", 1), ("B", "2", 1)]),
         ("A pp B\nB pp C\n", PLAIN),
     ],
 )

@@ -130,6 +130,9 @@ def test_a_label_beside_many_features_is_not_a_feature(saved):
         ("gene,a,b,a\nX,1,2,3\n", "sample ids.*repeated: 'a'"),
         ("X,1.5,2.5\nY,3.5,4.5\n", "first row holds values"),
         ("a,b,c\n1.5,2.5,1\n3.5,4.5,1\n", "first column holds values"),
+        ("X,9,2\nY,3,4\n", "first row holds values"),
+        ("gene,a,b\nW,ND,1\nX,ND,1\nY,ND,1\nZ,1,1\n", "line 2, row 'W', column 'a'"),
+        ("gene,sample,value\nX,a,1\nX,b,2\n", "Pivot"),
         ("gene,a,b\n", "no rows"),
         ("", "empty"),
         (
