@@ -55,6 +55,11 @@ def draw_figures(study: "Study") -> tuple[dict[str, bytes], dict[str, str]]:
 
 
 def _as_svg(figure: "Figure") -> bytes:
+    # Left to savefig, the layout would cost a whole extra drawing.
+    layout: Any = figure.get_layout_engine()
+    layout.set(h_pad=0.09)
+    layout.execute(figure)
+    figure.set_layout_engine(None)
     buffer = io.BytesIO()
     figure.savefig(
         buffer, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
@@ -64,12 +69,13 @@ def _as_svg(figure: "Figure") -> bytes:
 
 def _panels(count: int, size: tuple[float, float], per_row: int = 1) -> tuple["Figure", list[Any]]:
     """A figure of `count` axes, each of `size` inches."""
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
     from matplotlib.figure import Figure
 
     n_rows = -(-count // per_row)
     n_columns = -(-count // n_rows)
-    figure = Figure((size[0] * n_columns, size[1] * n_rows), layout="constrained")
-    figure.get_layout_engine().set(h_pad=0.09)  # type: ignore[call-arg, union-attr]
+    figure = Figure((size[0] * n_columns, size[1] * n_rows), dpi=72, layout="constrained")
+    FigureCanvasSVG(figure)
     grid = figure.add_gridspec(n_rows, n_columns)
     return figure, [figure.add_subplot(grid[i]) for i in range(count)]
 
