@@ -5,7 +5,7 @@ needs the memory of one block.
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from typing import Any, BinaryIO
@@ -20,6 +20,8 @@ from multiplexwalk.files import PathLike, atomic_path
 Escape = Callable[[str], str]
 
 _BLOCK_ROWS = 2**14
+# Text that no format changes, other than by quoting it.
+_ORDINARY = r"^\w[\w .:@+-]*$"
 _LONGEST = np.iinfo(np.int64).max
 _JSON = json.JSONEncoder(allow_nan=False, separators=(",", ":"))
 _TYPES = {"boolean": bool, "integer": np.int64, "floating": float, "mixed-integer-float": float}
@@ -39,7 +41,7 @@ def typed(column: pd.Series | pd.Index) -> pa.Array:
     if kind != "string":
         column = column.astype(object).map(str, na_action="ignore")
     codes, labels = pd.factorize(column)
-    return _coded(codes, pa.array(labels.tolist(), pa.string()))
+    return _coded(codes, pa.array(np.asarray(labels, dtype=object), pa.string()))
 
 
 def _coded(codes: np.ndarray, labels: pa.Array) -> pa.Array:
@@ -81,8 +83,16 @@ class Field:
         self._values, self._before, self._after, self._missing = values, before, after, missing
         self._labels = None
         if pa.types.is_dictionary(values.type):
-            labels = [before + escape(label) + after for label in values.dictionary.to_pylist()]
-            self._values, self._labels = values.indices, pa.array(labels, pa.string())
+            self._values, self._labels = values.indices, self._escaped(values.dictionary, escape)
+
+    def _escaped(self, labels: pa.Array, escape: Escape) -> pa.Array:
+        if pc.all(pc.match_substring_regex(labels, _ORDINARY)).as_py():
+            opening, _, closing = escape("x").partition("x")
+            return pc.binary_join_element_wise(
+                self._before + opening, labels, closing + self._after, ""
+            )
+        texts = [self._before + escape(label) + self._after for label in labels.to_pylist()]
+        return pa.array(texts, pa.string())
 
     def take(self, rows: np.ndarray) -> "Field":
         """The same cells in another order, without escaping them again."""
@@ -103,9 +113,10 @@ class Field:
         return pc.binary_join_element_wise(self._before, text, ending, "").fill_null(self._missing)
 
 
-def write_rows(
-    stream: BinaryIO, parts: Sequence[Field | str], n_rows: int, separator: str = ""
-) -> None:
+Row = list[Field | str]
+
+
+def write_rows(stream: BinaryIO, parts: Row, n_rows: int, separator: str = "") -> None:
     """Write `parts` side by side for each row, with `separator` between rows."""
     for start in range(0, n_rows, _BLOCK_ROWS):
         cells = [part.block(start) if isinstance(part, Field) else part for part in parts]

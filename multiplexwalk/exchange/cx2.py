@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from typing import Any, IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pyarrow as pa
 from multiplexwalk.errors import InputError, warn
 from multiplexwalk.exchange.cells import (
     Field,
+    Row,
     json_members,
     json_text,
     output,
@@ -75,7 +76,7 @@ def _types(table: pd.DataFrame) -> dict[str, str]:
     return {name: type_name(typed(column)) for name, column in table.items()}
 
 
-def _element(attributes: pd.DataFrame, **members: np.ndarray) -> list[Field | str]:
+def _element(attributes: pd.DataFrame, **members: np.ndarray) -> Row:
     numbers = [Field(pa.array(values), before=f',"{key}":') for key, values in members.items()]
     ids = Field(pa.array(np.arange(len(attributes))))
     return ['{"id":', ids, *numbers, ',"v":{', *json_members(attributes), "}}"]

@@ -7,7 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from multiplexwalk.errors import InputError
-from multiplexwalk.exchange.cells import Field, json_members, json_text, output, typed, write_rows
+from multiplexwalk.exchange.cells import (
+    Field,
+    Row,
+    json_members,
+    json_text,
+    output,
+    typed,
+    write_rows,
+)
 from multiplexwalk.exchange.layout import positions
 from multiplexwalk.exchange.tables import GraphTables, table_of
 from multiplexwalk.files import PathLike
@@ -17,13 +25,13 @@ def write(tables: GraphTables, path: PathLike) -> None:
     ids = Field(typed(tables.nodes.index), json_text)
     source, target = (ids.take(end) for end in tables.ends())
     x, y = (Field(pa.array(axis)) for axis in positions(tables).T)
-    nodes = ['{"data":{"id":', ids, ",", *json_members(tables.nodes)]
+    nodes: Row = ['{"data":{"id":', ids, ",", *json_members(tables.nodes)]
     nodes += ['},"position":{"x":', x, ',"y":', y, "}}"]
     # Nodes and edges share one set of ids.
     prefix = "e"
     while tables.nodes.index.str.startswith(prefix).any():
         prefix += "_"
-    edges = [f'{{"data":{{"id":"{prefix}', Field(pa.array(np.arange(len(tables.edges))))]
+    edges: Row = [f'{{"data":{{"id":"{prefix}', Field(pa.array(np.arange(len(tables.edges))))]
     edges += ['","source":', source, ',"target":', target, ","]
     edges += [*json_members(tables.edge_attributes()), "}}"]
     network = json_text(tables.network_attributes())

@@ -1,7 +1,7 @@
 """GraphML, written as Cytoscape's parser needs it and read from any program."""
 
 import re
-from typing import Any, IO
+from typing import IO, Any
 from xml.parsers import expat
 
 import numpy as np
@@ -11,8 +11,10 @@ import pyarrow.compute as pc
 
 from multiplexwalk.checks import quoted
 from multiplexwalk.errors import InputError
+from multiplexwalk.exchange import graphml_lines
 from multiplexwalk.exchange.cells import (
     Field,
+    Row,
     finite,
     output,
     to_column,
@@ -26,6 +28,11 @@ from multiplexwalk.files import PathLike
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _ESCAPES |= {space: f"&#{ord(space)};" for space in "\t\n\r"}
 _SPECIAL = re.compile('[&<>"\x00-\x1f\ufffe\uffff]')
+_OPENING = (
+    b'<?xml version="1.0" encoding="UTF-8"?>\n'
+    b'<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+)
+_CLOSING = b"</graph>\n</graphml>\n"
 _TYPES = {
     "boolean": pa.bool_(),
     "int": pa.int64(),
@@ -61,19 +68,16 @@ def write(tables: GraphTables, path: PathLike) -> None:
     )
     ids = Field(typed(tables.nodes.index), _escape)
     source, target = (ids.take(end) for end in tables.ends())
-    nodes = ['<node id="', ids, '">', *fields("node", tables.nodes, "name"), "</node>\n"]
-    edges = ['<edge source="', source, '" target="', target, '">']
+    nodes: Row = ['<node id="', ids, '">', *fields("node", tables.nodes, "name"), "</node>\n"]
+    edges: Row = ['<edge source="', source, '" target="', target, '">']
     edges += [*fields("edge", tables.edge_attributes(), "interaction"), "</edge>\n"]
     direction = "directed" if tables.directed else "undirected"
+    graph = f'<graph id="{_escape(tables.name)}" edgedefault="{direction}">\n'
     with output(path) as stream:
-        stream.write(
-            '<?xml version="1.0" encoding="UTF-8"?>\n'
-            f'<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n{"".join(keys)}'
-            f'<graph id="{_escape(tables.name)}" edgedefault="{direction}">\n{network}'.encode()
-        )
+        stream.write(_OPENING + "".join([*keys, graph, network]).encode())
         write_rows(stream, nodes, len(tables.nodes))
         write_rows(stream, edges, len(tables.edges))
-        stream.write(b"</graph>\n</graphml>\n")
+        stream.write(_CLOSING)
 
 
 def _escape(text: str) -> str:
@@ -88,7 +92,12 @@ def _escape(text: str) -> str:
 
 def read(stream: IO[bytes]) -> GraphTables:
     document = _Document()
-    document.parser.ParseFile(stream)
+    start = stream.read(len(_OPENING))
+    if start == _OPENING:
+        document.parse_lines(start + stream.read())
+    else:
+        document.parser.Parse(start)
+        document.parser.ParseFile(stream)
     return document.tables()
 
 
@@ -97,7 +106,7 @@ class _Elements:
 
     def __init__(self) -> None:
         self.count = 0
-        self.cells: dict[str, tuple[list[int], list[str]]] = {}
+        self.cells: dict[str, tuple[Any, Any]] = {}
 
 
 class _Document:
@@ -120,6 +129,23 @@ class _Document:
         self.parser.EndElementHandler = self._end
         self.parser.CharacterDataHandler = self._text.append
         self.parser.EntityDeclHandler = _refuse_entities
+
+    def parse_lines(self, content: bytes) -> None:
+        """Parse a whole file, taking its nodes and edges in bulk if they have our own form."""
+        nodes_at, edges_at = (content.find(start) + 1 for start in (b"\n<node ", b"\n<edge "))
+        view, nodes, edges = memoryview(content), None, None
+        if 0 < nodes_at < edges_at and content.endswith(_CLOSING):
+            nodes = graphml_lines.parse(view[nodes_at:edges_at], "node")
+            edges = graphml_lines.parse(view[edges_at : -len(_CLOSING)], "edge")
+        head = content[:nodes_at]
+        if nodes is None or edges is None or b"<node" in head or b"<edge" in head:
+            self.parser.Parse(content, True)
+            return
+        self.parser.Parse(head + _CLOSING, True)
+        self.ids, (self.sources, self.targets) = nodes.attributes[0].to_pylist(), edges.attributes
+        for tag, lines in (("node", nodes), ("edge", edges)):
+            self.elements[tag].count = len(lines.attributes[0])
+            self.elements[tag].cells = lines.cells
 
     def _root(self, tag: str, _: dict[str, str]) -> None:
         if tag != "graphml":
@@ -181,17 +207,20 @@ class _Document:
         )
 
     def _table(self, tag: str) -> pd.DataFrame:
-        elements, columns = self.elements[tag], {}
+        elements = self.elements[tag]
+        columns: dict[str, pd.Series] = {}
         declared = [key for key, about in self.keys.items() if about.get("for") == tag]
         for key in dict.fromkeys([*declared, *elements.cells]):
             about = self.keys.get(key, {})
             if "yfiles.type" in about:
                 continue
             rows, values = elements.cells.get(key, ([], []))
-            text = np.full(elements.count, about.get("default"), dtype=object)
-            text[rows] = values
+            place = np.full(elements.count, -1)
+            place[rows] = np.arange(len(rows))
+            text = pa.array(values, pa.large_string()).take(pa.array(place, mask=place < 0))
             name = about.get("attr.name", key)
-            column = _column(name, pa.array(text, pa.string()), about.get("attr.type", "string"))
+            text = text.fill_null(about["default"]) if "default" in about else text
+            column = _column(name, text, about.get("attr.type", "string"))
             if name in columns:
                 # networkx declares a name once for each type that it meets.
                 column = narrowed(column.astype(object).where(column.notna(), columns[name]))

@@ -138,8 +138,10 @@ def _level(points: np.ndarray) -> np.ndarray:
 def _separate(points: np.ndarray) -> np.ndarray:
     """Scale to screen units, and push apart the nodes that would cover each other."""
     n = len(points)
-    # An even disc with this spread would leave `_SPACING` and a half between its nodes.
-    points = points * (0.6 * _SPACING * n**0.5 / points.std())
+    # The dense core sets the scale, and outliers are drawn in so that it fills the picture.
+    radius = np.abs(points) / (1.4 * np.median(np.abs(points)))
+    radius = np.minimum(radius, 1) + 0.4 * np.log(np.maximum(radius, 1))
+    points = 0.9 * _SPACING * n**0.5 * radius * np.exp(1j * np.angle(points))
     for _ in range(40 if n <= 5000 else 0):
         first, second = _close_pairs(points)
         if not len(first):

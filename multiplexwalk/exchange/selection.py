@@ -36,11 +36,11 @@ def cut(tables: GraphTables, max_nodes: int, max_edges: int) -> GraphTables:
     if n_nodes > max_nodes:
         tables, rule = _leading_nodes(tables, max_nodes)
         notes.append(f"Showing {max_nodes:,} of {n_nodes:,} nodes: {rule}.")
+    rule = "those among the nodes shown"
     if len(tables.edges) > max_edges:
-        tables = _strongest_edges(tables, max_edges)
+        tables, rule = _strongest_edges(tables, max_edges), "each node's strongest"
     if len(tables.edges) < n_edges:
-        shown = len(tables.edges)
-        notes.append(f"Showing {shown:,} of {n_edges:,} edges: the strongest of each node shown.")
+        notes.append(f"Showing {len(tables.edges):,} of {n_edges:,} edges: {rule}.")
     return replace(tables, description=" ".join(notes).strip())
 
 
@@ -65,8 +65,8 @@ def _hub_strengths(tables: GraphTables) -> np.ndarray:
     entity = np.arange(len(tables.nodes)) if tables.entities is None else tables.entities
     source, target = (entity[end] for end in tables.ends())
     weight = relative_weights(tables)
-    strength = sum(np.bincount(end, weight, len(entity)) for end in (source, target))
-    best = np.array(strength)
+    strength = np.bincount(source, weight, len(entity)) + np.bincount(target, weight, len(entity))
+    best = strength.copy()
     np.maximum.at(best, source, strength[target])
     np.maximum.at(best, target, strength[source])
     # Among the neighbours of one hub, the stronger come first.

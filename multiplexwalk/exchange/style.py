@@ -26,7 +26,7 @@ _GOLDEN_TURN = 0.381966
 _SUBTYPE_NUMBER = re.compile(r"[1-9][0-9]?(\.0)?")
 _RAMP = ("#C6DBEF", "#08519C")
 _SIZES = (18.0, 50.0)
-_WIDTHS = (0.8, 5.0)
+_WIDTHS = (1.0, 4.0)
 _SHAPES = ("ellipse", "round-rectangle", "hexagon", "triangle", "octagon")
 
 NODE_COLOR = "#A9BDCF"

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from multiplexwalk.checks import preview, require_unique
 from multiplexwalk.errors import InputError
@@ -48,17 +50,20 @@ class GraphTables:
         cls,
         nodes: pd.DataFrame,
         edges: pd.DataFrame,
-        ends: tuple[Sequence[Any], Sequence[Any]],
+        ends: tuple[Sequence[str], Sequence[str]],
         directed: bool,
         attributes: Mapping[str, Any],
     ) -> "GraphTables":
         """Tables from what a file holds: `ends` are the ids of the edges' sources and targets."""
         require_unique(nodes.index, "node ids")
-        for end, ids in zip(("source", "target"), ends, strict=True):
-            edges[end] = rows = nodes.index.get_indexer(ids)
-            if (rows < 0).any():
-                unknown = preview(dict.fromkeys(ids[i] for i in np.flatnonzero(rows < 0)))
+        known = pa.array(nodes.index.tolist(), pa.large_string())
+        for end, given in zip(("source", "target"), ends, strict=True):
+            ids = pa.array(given, known.type)
+            rows = pc.index_in(ids, known)
+            if rows.null_count:
+                unknown = preview(ids.filter(rows.is_null()).unique().to_pylist())
                 raise InputError(f"edges lead to nodes that are not declared: {unknown}.")
+            edges[end] = rows.to_numpy()
         return cls(nodes, edges, directed, structure=structure_in(attributes))
 
     def network_attributes(self) -> dict[str, str]:
@@ -67,7 +72,8 @@ class GraphTables:
 
     def fingerprint(self) -> int:
         """Changes when nodes are added, dropped, renamed or reordered."""
-        return zlib.crc32("\n".join(map(str, self.nodes.get("name", []))).encode())
+        names = self.nodes["name"].tolist() if "name" in self.nodes else []
+        return zlib.crc32("\n".join(map(str, names)).encode())
 
     def edge_attributes(self) -> pd.DataFrame:
         return self.edges.drop(columns=["source", "target"])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from multiplexwalk.exchange.cells import Field, output, typed, write_rows
+from multiplexwalk.exchange.cells import Field, Row, output, typed, write_rows
 from multiplexwalk.exchange.tables import GraphTables
 from multiplexwalk.files import PathLike
 
@@ -24,7 +24,7 @@ def write_table(frame: pd.DataFrame | pd.Series, path: PathLike, index: bool = T
     levels = [table.index.get_level_values(i) for i in range(table.index.nlevels if index else 0)]
     columns = [*levels, *(column for _, column in table.items())]
     header = ["" if column.name is None else _cell(str(column.name)) for column in columns]
-    parts: list[Field | str] = []
+    parts: Row = []
     for position, column in enumerate(columns, 1):
         parts += [Field(typed(column), _cell), "\t" if position < len(columns) else "\n"]
     with output(path) as stream:

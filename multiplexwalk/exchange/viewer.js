@@ -72,7 +72,7 @@ const STYLE = {
   },
   "node.named": { label: "data(name)" },
   edge: {
-    "line-color": "data(color)", width: "data(width)", "line-opacity": edges.source.length > 12 * names.length ? 0.25 : 0.55,
+    "line-color": "data(color)", width: "data(width)", "line-opacity": edges.source.length > 12 * names.length ? 0.25 : 0.65,
     "curve-style": crowded ? "haystack" : "bezier", "haystack-radius": 0.4, "control-point-step-size": 12,
   },
   "edge.directed": {
@@ -81,9 +81,10 @@ const STYLE = {
   "edge.coupling": { width: 1, "line-opacity": 0.25 },
   ".faded": { opacity: 0.12 },
   "edge.near": { "line-opacity": 0.9 },
+  "node.near": { "min-zoomed-font-size": 0 },
   "node.chosen": {
     label: "data(name)", "border-width": 4, "border-color": "#1c2630", "font-weight": "bold",
-    "min-zoomed-font-size": 0, "z-index": 1,
+    "z-index": 1,
   },
   ".off": { display: "none" },
 };

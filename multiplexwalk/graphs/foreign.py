@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from multiplexwalk.checks import counted, preview, quoted, require_choice
+from multiplexwalk.checks import counted, quoted, require_choice
 from multiplexwalk.errors import InputError, about, warn
 from multiplexwalk.exchange.columns import RESERVED
 from multiplexwalk.exchange.tables import GraphTables

@@ -14,6 +14,7 @@ from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.tables import Neighbors, tabulate, thinned
 from multiplexwalk.numerics.sparse import relabel, symmetrize, without_diagonal
+from multiplexwalk.omics.values import as_table
 
 
 def layer_from(data: Any, use: str | None, options: dict[str, Any]) -> Layer:
@@ -62,9 +63,8 @@ def _frame(data: Any, use: str | None) -> pd.DataFrame:
     if isinstance(matrix, pd.DataFrame):
         return matrix
     features = data.var_names if use is None or use in data.layers else None
-    if sparse.issparse(matrix):
-        return pd.DataFrame.sparse.from_spmatrix(matrix, data.obs_names, features)
-    return pd.DataFrame(np.asarray(matrix), data.obs_names, features, copy=False)
+    table = as_table(matrix, data.obs_names)
+    return table if features is None else table.set_axis(features, axis=1)
 
 
 def annotated(graph: Any, data: Any, key: str, n_neighbors: Neighbors) -> Any:

@@ -80,9 +80,9 @@ def _read_tables(path: Path, suffix: str) -> GraphTables:
 
 
 def _from_edge_list(path: Path, directed: bool, weight: Attribute, layer: Attribute) -> Any:
-    if weight is not None or layer is not None:
-        raise InputError(f"{path} is a table. To choose its columns, use mw.read_edges.")
-    frames = read_layers(path)
+    if layer is not None or isinstance(weight, bool):
+        raise InputError(f"{path} is a table. To regroup its edges, start from mw.read_edges.")
+    frames = read_layers(path, **({"weight_column": weight} if weight else {}))
     with about(str(path)):
         layers = {
             name: Layer.from_edges(edges, directed=directed) for name, edges in frames.items()

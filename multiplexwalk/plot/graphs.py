@@ -22,7 +22,6 @@ from multiplexwalk.exchange.style import (
     NODE_COLOR,
     Continuous,
     Discrete,
-    Style,
     choose_style,
 )
 from multiplexwalk.exchange.tables import GraphTables
@@ -123,7 +122,11 @@ def _supra_places(
     )
     has_kinds = tables.structure["class"] == "Heterogeneous"
     kind = pd.factorize(nodes["kind"])[0][first] if has_kinds else np.zeros_like(first)
-    groups = pd.factorize(nodes[order], sort=True)[0][first] if order != "layer" else kind
+    groups = (
+        pd.factorize(nodes[order], sort=True, use_na_sentinel=False)[0][first]
+        if order != "layer"
+        else kind
+    )
     counts = np.bincount(kind)
     within_kind = np.lexsort((groups, kind)).argsort() - (counts.cumsum() - counts)[kind]
     sizes = np.zeros(panel.max() + 1, dtype=int)
@@ -205,7 +208,8 @@ class _Picture:
         ax.add_collection(lines)
         rows = self.panel == panel
         ax.scatter(
-            *_xy(points[rows]).T,
+            points[rows].real,
+            points[rows].imag,
             s=self._areas[rows],
             c=self._colors[rows],
             edgecolors="white",
@@ -232,7 +236,7 @@ class _Picture:
         weights = self.tables.edges["weight"].to_numpy()[is_link]
         if len(weights):
             colors = self._colors[self._ends[is_link, 0]]
-            colors[:, 3] = min(0.5, 2 / self._crowd**0.5) * weights / weights.max()
+            colors[:, 3] = min(0.6, 3 / self._crowd**0.5) * weights / weights.max()
             segments = list(_xy(points[self._ends[is_link]]))
             ax.add_collection(LineCollection(segments, colors=colors, linewidths=0.5, zorder=1))
 
@@ -241,7 +245,7 @@ class _Picture:
         ax.margins(0.01)
         ax.autoscale_view()
         ax.set_axis_off()
-        note = fill(self.tables.description, 100)
+        note = fill(self.tables.description, 80)
         ax.text(0.5, -0.01, note, transform=ax.transAxes, ha="center", va="top", size=8, color=_INK)
         rule = self.style.color
         if isinstance(rule, Continuous):

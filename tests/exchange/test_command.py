@@ -56,7 +56,10 @@ def test_a_failure_is_one_line_and_touches_nothing(source, tmp_path, first, seco
 
 
 def test_a_small_styled_export_loads_nothing_heavy(source, tmp_path):
-    script = "import sys, multiplexwalk as m; m.read_graph(sys.argv[1]).write(sys.argv[2]); print(*sys.modules)"
+    script = (
+        "import sys, multiplexwalk as mw; "
+        "mw.read_graph(sys.argv[1]).write(sys.argv[2]); print(*sys.modules)"
+    )
     line = [sys.executable, "-c", script, source, tmp_path / "out.cx2"]
     loaded = set(subprocess.run(line, check=True, capture_output=True, text=True).stdout.split())
     assert not loaded & {"igraph", "matplotlib", "networkx", "numba", "scipy.spatial", "sklearn"}

@@ -1,4 +1,4 @@
-"""The rules that Cytoscape's readers set, one test each, and what other readers make of our files."""
+"""The rules that Cytoscape's readers set, and what other readers make of our files."""
 
 import json
 from pathlib import Path

@@ -80,7 +80,7 @@ def test_missing_weights_are_announced(read):
 
 def test_negative_weights_are_named_and_can_be_ignored(read):
     text = graphml(edge("a", "b", weight=-0.5))
-    with pytest.raises(mw.InputError, match="weight=False.*from 'a' to 'b'"):
+    with pytest.raises(mw.InputError, match=r"weight=False.*from 'a' to 'b'"):
         read("g.graphml", text)
     assert read("g.graphml", text, weight=False).neighbors("a").to_dict() == {"b": 1}
 

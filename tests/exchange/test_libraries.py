@@ -1,6 +1,9 @@
 """To and from networkx, igraph, AnnData and MuData."""
 
-import warnings
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
 
 import igraph
 import networkx as nx
@@ -170,11 +173,21 @@ def test_each_layer_of_a_multiplex_gets_a_key(multiplex, tmp_path):
     }
 
 
-def test_scanpy_finds_the_planted_groups_on_the_fused_graph(fused, cohort):
-    with warnings.catch_warnings(action="ignore"):
-        scanpy = pytest.importorskip("scanpy")
-        data = fused.to_anndata()
-        scanpy.tl.leiden(data, neighbors_key="fused", flavor="igraph", resolution=0.3)
-        scanpy.tl.umap(data, neighbors_key="fused")
+SCANPY = """
+import sys, scanpy as sc
+data = sc.read_h5ad(sys.argv[1])
+sc.tl.leiden(data, neighbors_key="fused", flavor="igraph", resolution=0.3)
+sc.tl.umap(data, neighbors_key="fused", maxiter=30)
+data.write_h5ad(sys.argv[1])
+"""
+
+
+@pytest.mark.skipif(not find_spec("scanpy"), reason="scanpy is not installed")
+def test_scanpy_finds_the_planted_groups_on_the_fused_graph(fused, cohort, tmp_path):
+    fused.to_anndata().write_h5ad(path := tmp_path / "g.h5ad")
+    # Compiling umap takes far longer than interpreting it on so few samples.
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    subprocess.run([sys.executable, "-c", SCANPY, path], check=True, env=environment)
+    data = pytest.importorskip("anndata").read_h5ad(path)
     assert adjusted_rand_score(data.obs["leiden"], cohort.labels) > 0.9
     assert silhouette_score(data.obsm["X_umap"], cohort.labels) > 0.5

@@ -141,6 +141,14 @@ def rewritten(graph, path, change):
     return mw.read_graph(path)
 
 
+@pytest.mark.parametrize("addition", ["<!-- a remark -->", "\n", "\r"])
+@pytest.mark.parametrize("tag", ["</node>", "</edge>"])
+def test_a_file_touched_in_an_editor_reads_the_same(awkward, tmp_path, tag, addition):
+    awkward.write(path := tmp_path / "g.graphml")
+    path.write_bytes(path.read_bytes().replace(tag.encode(), (tag + addition).encode(), 1))
+    assert mw.read_graph(path) == awkward
+
+
 def test_a_newer_format_version_is_refused(multiplex, tmp_path):
     def upgrade(other):
         other.graph["multiplexwalk"] = json.dumps({"version": 2})

@@ -98,7 +98,7 @@ def test_bad_requests_are_named(multiplex, tmp_path, name, options, message):
 
 def test_a_control_character_is_refused_by_graphml_and_kept_by_cx2(tmp_path):
     graph = ring(["a\x0bb", "c"])
-    with pytest.raises(mw.InputError, match="control character.*CX2"):
+    with pytest.raises(mw.InputError, match=r"control character.*CX2"):
         graph.write(tmp_path / "g.graphml")
     graph.write(tmp_path / "g.cx2")
     assert mw.read_graph(tmp_path / "g.cx2") == graph

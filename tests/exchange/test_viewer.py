@@ -10,7 +10,7 @@ import pytest
 import multiplexwalk as mw
 from tests.exchange.conftest import AWKWARD, toy_network
 
-FLAGS = "gpu quic background-networking component-update sync".split()
+FLAGS = ["gpu", "quic", "background-networking", "component-update", "sync"]
 SHOWN = "group => cy[group]().filter(element => element.visible()).length"
 
 
