@@ -74,6 +74,7 @@ _BY_COLUMNS = {
     ("hugosymbol", "tumorsamplebarcode"): _MUTATIONS,
     ("hugosymbol", "entrezgeneid"): _OMICS,
     ("idref",): _OMICS,
+    ("sampleid", "integration"): _SURVIVAL,  # Xena's clinicalMatrix
     ("hybridizationref",): _OMICS,
 }
 _EXPECTED = {"omics": _OMICS, "network": _NETWORK, "samples": _SURVIVAL, "sets": _BY_SUFFIX[".gmt"]}
