@@ -1,79 +1,88 @@
 """The walker's rule for fusion: where it steps, where it switches, and where it starts."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.checks import quoted
-from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.coupling import IdentityCoupling
 from multiplexwalk.graphs.multiplex import Multiplex
-from multiplexwalk.graphs.names import locate, name_rank
-from multiplexwalk.numerics.sparse import divide, normalize_rows, scale_columns, scale_rows
+from multiplexwalk.graphs.names import name_rank
+from multiplexwalk.numerics.sparse import (
+    diagonal,
+    divide,
+    normalize_rows,
+    scale_columns,
+    scale_rows,
+)
+
+# Row sums outside this range are normalised away before their reciprocals are taken.
+_SAFE_SUMS = (1e-100, 1e100)
 
 
-def weight_vector(multiplex: Multiplex, layer_weights: Mapping[str, float] | None) -> np.ndarray:
-    """The layers' weights in their order, summing to one. A layer that is not named weighs 1."""
-    weights = np.ones(len(multiplex))
-    if layer_weights is not None:
-        if not isinstance(layer_weights, Mapping | pd.Series):
-            raise InputError(
-                f"layer_weights must map layer names to numbers; found {layer_weights!r}."
-            )
-        for name, weight in layer_weights.items():
-            (position,) = locate([name], pd.Index(list(multiplex)), "layer")
-            if not (isinstance(weight, Real) and 0 <= float(weight) < np.inf):
-                raise InputError(
-                    f"the weight of layer {name!r} must be finite and at least 0; found {quoted(weight)}."
-                )
-            weights[position] = weight
-    if not weights.any():
-        raise InputError("every layer has the weight 0. Give at least one a positive weight.")
-    return weights / weights.sum()
+@dataclass(frozen=True)
+class LayerMoves:
+    """How the walker leaves one layer's nodes, and how that layer's seeds start.
+
+    From node x it steps to y with `step_scale[x] * adjacency[x, y]`, or goes to y in another layer
+    with `switches[x, y]` times that layer's `share[y]`. The walk from seed x starts on x with
+    `seed_stay[x]`, and elsewhere as a switch does, by `seed_switches`.
+    """
+
+    share: np.ndarray
+    adjacency: sparse.csr_array
+    is_symmetric: bool
+    step_scale: np.ndarray
+    switches: sparse.csr_array
+    seed_stay: np.ndarray
+    seed_switches: sparse.csr_array
+
+    def steps(self) -> sparse.csr_array:
+        return scale_rows(self.adjacency, self.step_scale)
 
 
 @dataclass(frozen=True)
 class FusionWalk:
-    """A walk on L layers of n nodes. Each list has an entry for each layer.
+    """A walk on L layers of n nodes.
 
-    From node x of layer l, the walker steps to y in that layer with `steps[l][x, y]`, or to y in
-    another layer m with `switches[l][x, y] * shares[m, y]`. The walk from seed x of layer l starts
-    on that seed with `seed_stays[l, x]`, and elsewhere as a switch does, by `seed_switches[l]`.
+    With `one_seed`, a sample's seeds all start alike, and one walk's mass in every layer counts.
+    Otherwise each layer's seed counts, with its share, for the mass that ends in its own layer.
     """
 
-    shares: np.ndarray
-    steps: list[sparse.csr_array]
-    switches: list[sparse.csr_array]
-    seed_stays: np.ndarray
-    seed_switches: list[sparse.csr_array]
-    # Whether a sample's seeds all start alike, so that one walk serves every layer.
-    has_one_seed: bool
+    layers: list[LayerMoves]
+    one_seed: bool
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.layers[0].share)
 
     def transition(self) -> sparse.csr_array:
-        return self._supra(self.steps, self.switches)
+        return self._supra([(moves.steps(), moves.switches) for moves in self.layers])
 
-    def starts(self) -> sparse.csr_array:
-        """A row for each seed: each sample if `has_one_seed`, else each sample of each layer."""
-        if self.has_one_seed:
-            return sparse.hstack([diagonal(share) for share in self.shares], format="csr")
-        return self._supra([diagonal(stay) for stay in self.seed_stays], self.seed_switches)
-
-    def _supra(
-        self, within: list[sparse.csr_array], across: list[sparse.csr_array]
-    ) -> sparse.csr_array:
-        blocks = [
-            [own if i == j else scale_columns(links, share) for j, share in enumerate(self.shares)]
-            for i, (own, links) in enumerate(zip(within, across, strict=True))
+    def seed_groups(self) -> list[tuple[sparse.csr_array, sparse.csr_array]]:
+        """Pairs of starts (n x Ln) and readouts (Ln x n). Their walks add up to the fused matrix."""
+        n, n_layers = self.n_nodes, len(self.layers)
+        if self.one_seed:
+            starts = sparse.hstack([diagonal(moves.share) for moves in self.layers], format="csr")
+            return [(starts, sparse.vstack([diagonal(np.full(n, 1 / n_layers))] * n_layers, "csr"))]
+        starts = self._supra([(diagonal(m.seed_stay), m.seed_switches) for m in self.layers])
+        return [
+            (
+                scale_rows(starts[i * n : (i + 1) * n], moves.share),
+                sparse.eye_array(n_layers * n, n, k=-i * n, format="csr"),
+            )
+            for i, moves in enumerate(self.layers)
         ]
-        return sparse.block_array(blocks, format="csr")
 
-
-def diagonal(values: np.ndarray) -> sparse.csr_array:
-    return sparse.diags_array(values, format="csr")
+    def _supra(self, rows: list[tuple[sparse.csr_array, sparse.csr_array]]) -> sparse.csr_array:
+        """Assemble each layer's block within itself and its links to the others."""
+        blocks = [
+            [own if i == j else scale_columns(links, m.share) for j, m in enumerate(self.layers)]
+            for i, (own, links) in enumerate(rows)
+        ]
+        supra = sparse.block_array(blocks, format="csr")
+        supra.eliminate_zeros()
+        return supra
 
 
 def fusion_walk(
@@ -89,21 +98,28 @@ def fusion_walk(
     shares = np.where(shares.any(axis=0), shares, is_present)
     shares = shares / shares.sum(axis=0)
     tie_rank = name_rank(multiplex.nodes)
-    steps, switches, seed_stays, seed_switches = [], [], [], []
-    for name, share in zip(multiplex, shares, strict=True):
-        adjacency = multiplex.block(name, name)
+    layers = []
+    for (name, layer), share in zip(multiplex.items(), shares, strict=True):
+        adjacency, is_symmetric = multiplex.block(name, name), not layer.directed
         links = multiplex.coupling.links(adjacency, tie_rank)
         reach = links @ (1 - share)
         stays, seed_stay = (
             np.where(reach > 0, share if chance is None else chance, 1.0)
             for chance in (stay, seed_share)
         )
-        is_stuck = (np.diff(adjacency.indptr) == 0) & (share > 0)
+        is_stuck = np.diff(adjacency.indptr) == 0
         if is_stuck.any():
             adjacency = adjacency + diagonal(is_stuck.astype(float))
-        steps.append(scale_rows(normalize_rows(adjacency), stays))
-        switches.append(scale_rows(links, divide(1 - stays, reach)))
-        seed_stays.append(seed_stay)
-        seed_switches.append(scale_rows(links, divide(1 - seed_stay, reach)))
-    has_one_seed = seed_share is None and isinstance(multiplex.coupling, IdentityCoupling)
-    return FusionWalk(shares, steps, switches, np.array(seed_stays), seed_switches, has_one_seed)
+        sums = adjacency.sum(axis=1)
+        if sums.min() < _SAFE_SUMS[0] or sums.max() > _SAFE_SUMS[1]:
+            adjacency, sums, is_symmetric = normalize_rows(adjacency), np.ones_like(sums), False
+        switches, seed_switches = (
+            scale_rows(links, divide(1 - s, reach)) for s in (stays, seed_stay)
+        )
+        layers.append(
+            LayerMoves(
+                share, adjacency, is_symmetric, stays / sums, switches, seed_stay, seed_switches
+            )
+        )
+    is_identity = isinstance(multiplex.coupling, IdentityCoupling)
+    return FusionWalk(layers, one_seed=is_identity and seed_share is None)

@@ -135,21 +135,21 @@ def settle_direction(
     )
 
 
-def frozen(adjacency: sparse.csr_array) -> sparse.csr_array:
-    """The matrix in canonical form, without stored zeros, and read-only."""
+def canonical(adjacency: sparse.csr_array) -> sparse.csr_array:
+    """The matrix in floats, sorted, and without repeated entries or stored zeros."""
     adjacency = sparse.csr_array(adjacency, dtype=float)
     if not adjacency.has_canonical_format:
         adjacency = adjacency.copy()
         adjacency.sum_duplicates()
     if not adjacency.data.all():
         adjacency = keep_entries(adjacency, adjacency.data != 0)
-    for array in (adjacency.data, adjacency.indices, adjacency.indptr):
-        array.flags.writeable = False
     return adjacency
 
 
 def view(adjacency: sparse.csr_array) -> sparse.csr_array:
-    """A new handle on a frozen matrix, so that rebinding its arrays harms no one else."""
+    """A read-only handle on a canonical matrix; rebinding its arrays harms no one else."""
+    for array in (adjacency.data, adjacency.indices, adjacency.indptr):
+        array.flags.writeable = False
     handle = sparse.csr_array(adjacency)
     handle.has_canonical_format = True
     return handle

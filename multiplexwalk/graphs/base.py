@@ -48,3 +48,11 @@ def same_attributes(first: pd.DataFrame, second: pd.DataFrame) -> bool:
         for table in (first.astype(object), second.loc[first.index, first.columns].astype(object))
     )
     return bool((first_values == second_values).all())
+
+
+def beside_attributes(figures: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
+    """A node table: computed figures, then the attributes, renamed where the names clash."""
+    clashes = {
+        name: f"{name}_attribute" for name in attributes.columns.intersection(figures.columns)
+    }
+    return pd.concat([figures, attributes.rename(columns=clashes)], axis=1)

@@ -12,7 +12,7 @@ from multiplexwalk.errors import InputError, warn
 from multiplexwalk.graphs.names import name_order
 from multiplexwalk.numerics import distances, kernels
 from multiplexwalk.numerics.distances import Matrix
-from multiplexwalk.numerics.neighbors import nearest_neighbors
+from multiplexwalk.numerics.neighbors import SEARCHES, nearest_neighbors
 from multiplexwalk.numerics.parallel import limit_threads
 from multiplexwalk.numerics.sparse import from_dense, relabel
 from multiplexwalk.omics.values import mixed_values, numeric_values, refuse_first
@@ -39,7 +39,9 @@ class GraphRecipe:
         require_count("scale_neighbors", self.scale_neighbors)
         require_choice("metric", self.metric, distances.METRICS)
         require_choice("kernel", self.kernel, kernels.KERNELS)
-        require_choice("search", self.search, ("auto", "exact", "approximate"))
+        require_choice("search", self.search, SEARCHES)
+        if self.kernel == "shared_neighbors" and self.n_neighbors is None:
+            raise InputError("the kernel 'shared_neighbors' needs a number for n_neighbors.")
         if not 0 < self.bandwidth < np.inf:
             raise InputError(f"bandwidth must be above 0; found {quoted(self.bandwidth)}.")
 
@@ -103,7 +105,9 @@ def similarity_graph(
         if found.recall is None
         else {"search": "approximate", "recall": found.recall}
     )
-    adjacency = kernels.neighbor_graph(found, recipe.n_neighbors, mutual=recipe.mutual, **shape)
+    adjacency = kernels.neighbor_graph(
+        found, recipe.n_neighbors, mutual=recipe.mutual, n_jobs=n_jobs, **shape
+    )
     return relabel(adjacency, order, n_samples), info
 
 

@@ -151,7 +151,7 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
             raise InputError(
                 "these kinds are linked twice. Join the tables, or make both directed."
             )
-        return Link(matrices.canonical(given.matrix), given.directed)
+        return Link(matrices.view(matrices.canonical(given.matrix)), given.directed)
 
     def _link_matrix(self, pair: KindPair, table: Any, skip_unknown: bool) -> sparse.csr_array:
         if isinstance(table, pd.DataFrame) and set(pair) <= set(table.columns):

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from multiplexwalk.checks import counted, require_count, require_memory, require_unique
 from multiplexwalk.graphs import adjacency as matrices
-from multiplexwalk.graphs.base import Graph, attach, same_attributes
+from multiplexwalk.graphs.base import Graph, attach, beside_attributes, same_attributes
 from multiplexwalk.graphs.features import GraphRecipe, table_graph
 from multiplexwalk.graphs.names import as_list, locate, name_rank
 from multiplexwalk.numerics.sparse import (
@@ -49,7 +49,7 @@ class Layer(Graph):
     ) -> None:
         self._nodes = pd.Index(nodes).to_flat_index()
         require_unique(self._nodes, "node names")
-        self._adjacency = matrices.frozen(adjacency)
+        self._adjacency = matrices.canonical(adjacency)
         self._directed = bool(directed)
         self._attributes = None if attributes is None else attributes.reindex(self._nodes)
         self._info = dict(info or {})
@@ -73,10 +73,11 @@ class Layer(Graph):
         """Link each row of `table` to its nearest others. The values are used as they are.
 
         n_neighbors: how many each sample chooses. None keeps every pair, and self-loops.
-        metric: euclidean, sqeuclidean, correlation, cosine; jaccard or hamming for 0/1 tables;
-            gower for mixed tables, which may have gaps.
+        metric: euclidean, sqeuclidean, correlation, cosine, anchored_cosine; jaccard or hamming for
+            0/1 tables; gower for mixed tables, which may have gaps.
         kernel: scale_free, snftool or printed. Its width is `bandwidth` times the local scale,
             which is the mean distance to the `scale_neighbors` nearest samples.
+            shared_neighbors weighs a link by the overlap of its ends' neighbourhoods instead.
         mutual: keep only the links that both ends chose.
         search: exact, approximate, or auto, which is approximate only for very many samples.
         nodes: the rows' names, for an array or a sparse matrix.
@@ -184,7 +185,7 @@ class Layer(Graph):
             columns["in_degree"] = np.bincount(links.indices, minlength=len(self._nodes))
             columns["in_strength"] = links.sum(axis=0)
         table = pd.DataFrame(columns, self._nodes).assign(component=self._components())
-        return table.join(self.attributes, rsuffix="_attribute")
+        return beside_attributes(table, self.attributes)
 
     def edge_table(self) -> pd.DataFrame:
         """The columns source, target and weight, with an undirected edge once."""

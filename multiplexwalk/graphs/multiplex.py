@@ -13,7 +13,7 @@ from multiplexwalk.checks import counted, preview, require_choice
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs import adjacency as matrices
 from multiplexwalk.graphs import agreement
-from multiplexwalk.graphs.base import Graph, attach, same_attributes
+from multiplexwalk.graphs.base import Graph, attach, beside_attributes, same_attributes
 from multiplexwalk.graphs.coupling import Coupling, IdentityCoupling
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.names import as_list, locate, name_rank, union
@@ -62,6 +62,7 @@ class Multiplex(Graph, Mapping[str, Layer]):
         *,
         coupling: Coupling | None = None,
         complete_cases: bool = False,
+        n_jobs: int | None = None,
         **options: Any,
     ) -> Self:
         """Preprocess each table, whose rows are samples, and build its layer.
@@ -70,7 +71,7 @@ class Multiplex(Graph, Mapping[str, Layer]):
         have all. `options` are `data_type` and `max_missing` of `preprocess`, `n_components`, and
         those of `Layer.from_features`. Each is one value, or a mapping by layer name.
         """
-        multiplex = cls(omics_layers(tables, complete_cases, options), coupling)
+        multiplex = cls(omics_layers(tables, complete_cases, options, n_jobs), coupling)
         multiplex.require_shared_nodes()
         return multiplex
 
@@ -115,7 +116,7 @@ class Multiplex(Graph, Mapping[str, Layer]):
     @cached_property
     def _supra_adjacency(self) -> sparse.csr_array:
         blocks = [[self.block(source, target) for target in self] for source in self]
-        return matrices.frozen(sparse.block_array(blocks, format="csr"))
+        return matrices.canonical(sparse.block_array(blocks, format="csr"))
 
     @cached_property
     def _is_present(self) -> np.ndarray:
@@ -132,7 +133,7 @@ class Multiplex(Graph, Mapping[str, Layer]):
         if source == target:
             return adjacency
         links = self._coupling.links(adjacency, name_rank(self._nodes))
-        return matrices.frozen(scale_columns(scale_rows(links, rows), columns))
+        return matrices.canonical(scale_columns(scale_rows(links, rows), columns))
 
     def require_shared_nodes(self) -> None:
         """Refuse layers that no shared node joins to the rest, as mismatched ids cause."""
@@ -161,8 +162,12 @@ class Multiplex(Graph, Mapping[str, Layer]):
         return pd.DataFrame(shares, list(self), list(self))
 
     def agreement(self) -> pd.DataFrame:
-        """For each pair of layers, how far their neighbourhoods agree beyond chance."""
-        return agreement.pair_table(self._layers, self._nodes)
+        """For each pair of layers, the edges that they share, against shuffled names.
+
+        `fold` is shared over expected, and `z` the excess in standard deviations.
+        """
+        graphs = {name: agreement.neighborhoods(layer, self._nodes) for name, layer in self.items()}
+        return agreement.pair_table(graphs, self._is_present)
 
     def neighbors(self, node: Any) -> pd.DataFrame:
         """Neighbours by layers: the weight of each edge from `node`, or 0."""
@@ -189,7 +194,7 @@ class Multiplex(Graph, Mapping[str, Layer]):
         }
         for measure, values in (("degree", degrees), ("strength", strengths)):
             columns |= {f"{measure}_{name}": row for name, row in zip(self, values, strict=True)}
-        return pd.DataFrame(columns, self._nodes).join(self.attributes, rsuffix="_attribute")
+        return beside_attributes(pd.DataFrame(columns, self._nodes), self.attributes)
 
     def edge_table(self) -> pd.DataFrame:
         """The columns source, target, weight and layer, for the edges within layers."""

@@ -10,9 +10,20 @@ from multiplexwalk.numerics.sparse import divide
 Matrix = np.ndarray | sparse.csr_array
 Rows = slice | np.ndarray
 
-METRICS = ("euclidean", "sqeuclidean", "correlation", "cosine", "jaccard", "hamming", "gower")
+METRICS = (
+    "euclidean",
+    "sqeuclidean",
+    "correlation",
+    "cosine",
+    "anchored_cosine",
+    "jaccard",
+    "hamming",
+    "gower",
+)
 # Inner products lose this share of a squared length, so anything closer is the same point.
 _ROUNDING = 1e-13
+# The anchor's squared length, as a share of the rows' mean squared length.
+_ANCHOR = 0.5
 
 
 class Space(Protocol):
@@ -40,6 +51,14 @@ def unit_rows(points: np.ndarray) -> np.ndarray:
     return points * divide(1.0, np.sqrt(squared_lengths(points)))[:, None]
 
 
+def _anchored(values: Matrix) -> Matrix:
+    """Add a constant feature. Rows near the origin, whose directions are noise, then stay close."""
+    anchor = np.full((values.shape[0], 1), np.sqrt(_ANCHOR * squared_lengths(values).mean()))
+    if isinstance(values, np.ndarray):
+        return np.hstack([values, anchor])
+    return sparse.hstack([values, sparse.csr_array(anchor)], format="csr")
+
+
 class EuclideanSpace:
     """The metrics that rise with the Euclidean distance of suitably placed points."""
 
@@ -48,7 +67,9 @@ class EuclideanSpace:
         self._metric = metric
         # Centring a sparse row would fill it, so its mean is taken off the products instead.
         self._offsets: np.ndarray | None = None
-        if metric in ("correlation", "cosine"):
+        if metric == "anchored_cosine":
+            values = _anchored(values)
+        if metric in ("correlation", "cosine", "anchored_cosine"):
             self.points = self._on_unit_sphere(values)
             # A row without a direction is thereby at distance 1 from every other.
             self.lengths = np.ones(self.n_points)

@@ -4,9 +4,11 @@ import numpy as np
 from scipy import sparse
 
 from multiplexwalk.numerics.neighbors import Neighbors
+from multiplexwalk.numerics.parallel import run_threads, spans
 from multiplexwalk.numerics.sparse import from_rows, symmetrize
 
-KERNELS = ("scale_free", "snftool", "printed")
+KERNELS = ("scale_free", "snftool", "printed", "shared_neighbors")
+_BLOCK_ENTRIES = 2**18
 _EPSILON = np.finfo(float).eps
 
 
@@ -44,12 +46,32 @@ def neighbor_graph(
     kernel: str,
     bandwidth: float,
     scale_neighbors: int,
-    mutual: bool = False,
+    mutual: bool,
+    n_jobs: int | None,
 ) -> sparse.csr_array:
     """The similarities of each point and its `n_neighbors` nearest, as an undirected graph."""
     scales = neighbors.distances[:, :scale_neighbors].mean(axis=1)
     columns, distances = neighbors.indices[:, :n_neighbors], neighbors.distances[:, :n_neighbors]
-    weights = similarity(distances, scales[:, None] + scales[columns], kernel, bandwidth)
+    if kernel == "shared_neighbors":
+        weights = _shared_neighbors(columns, n_jobs)
+    else:
+        weights = similarity(distances, scales[:, None] + scales[columns], kernel, bandwidth)
     chosen = from_rows(columns, weights, len(scales))
     chosen.sort_indices()
     return symmetrize(chosen, mutual=mutual)
+
+
+def _shared_neighbors(columns: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    """The Jaccard index of each point's neighbourhood with each neighbour's, themselves included."""
+    circles = np.column_stack([np.arange(len(columns), dtype=columns.dtype), columns])
+    size = circles.shape[1]
+
+    def jaccard(rows: slice) -> np.ndarray:
+        theirs = circles.take(columns[rows], axis=0)
+        both = np.concatenate(np.broadcast_arrays(circles[rows, None], theirs), axis=2)
+        both.sort(axis=2)
+        n_shared = np.count_nonzero(both[:, :, 1:] == both[:, :, :-1], axis=2)
+        return n_shared / (2 * size - n_shared)
+
+    blocks = spans(len(columns), _BLOCK_ENTRIES // size**2)
+    return np.vstack(list(run_threads(jaccard, blocks, n_jobs=n_jobs)))

@@ -41,6 +41,10 @@ def divide(numerator: np.ndarray | float, denominator: np.ndarray) -> np.ndarray
     return np.divide(numerator, denominator, out=quotient, where=denominator != 0)
 
 
+def diagonal(values: np.ndarray) -> sparse.csr_array:
+    return from_rows(np.arange(len(values))[:, None], values[:, None], len(values))
+
+
 def scale_rows(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
     return with_data(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
 

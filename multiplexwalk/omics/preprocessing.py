@@ -117,6 +117,10 @@ def preprocess(
     fills, centres, scales = means, means, 1 / deviations
     if data_type == "binary":
         fills, centres, scales = means.round(), np.zeros_like(means), np.ones_like(means)
+    elif categories:
+        # Unscaled, two categories lie as far apart as two samples do on a scaled number.
+        n_numeric = table.shape[1] - len(categories)
+        scales = np.where(columns < n_numeric, scales, 1.0)
     elif not isinstance(values, np.ndarray):
         centres = np.zeros_like(means)
     return Preprocessed(

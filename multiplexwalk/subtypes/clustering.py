@@ -1,26 +1,30 @@
 """Subtypes from a fused network."""
 
+import random
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from multiplexwalk.checks import counted, require_choice, require_count
+from multiplexwalk.checks import counted, preview, require_choice, require_count
 from multiplexwalk.display import Displayed
-from multiplexwalk.errors import InputError
+from multiplexwalk.errors import InputError, warn
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.names import name_order
-from multiplexwalk.numerics.distances import unit_rows
-from multiplexwalk.numerics.kmeans import kmeans, number_by_size
-from multiplexwalk.numerics.spectral import graph_spectrum
+from multiplexwalk.numerics.kmeans import number_by_size
+from multiplexwalk.numerics.parallel import limit_threads
+from multiplexwalk.numerics.spectral import MAX_CLUSTERS, SpectralClusters
+
+_RESOLUTION_STEPS = 30
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Subtypes(Displayed):
     """Each sample's subtype, numbered from 1 by size.
 
-    `eigengaps` scores each number of clusters; the automatic choice is its maximum. `embedding`
-    holds the samples' spectral coordinates.
+    `eigengaps` scores each number of clusters, and spectral clustering chooses its maximum.
+    `embedding` holds the samples' spectral coordinates.
     """
 
     labels: pd.Series
@@ -37,8 +41,7 @@ class Subtypes(Displayed):
         return self.labels.value_counts().sort_index().rename("samples")
 
     def _headline(self) -> str:
-        sizes = ", ".join(f"{size:,}" for size in self.sizes.iloc[:20])
-        return f"{counted(self.n_clusters, 'subtype')} of {sizes} samples"
+        return f"{counted(self.n_clusters, 'subtype')} of {preview(self.sizes, 15)} samples"
 
     def _overview(self) -> pd.DataFrame:
         return self.sizes.to_frame()
@@ -47,25 +50,95 @@ class Subtypes(Displayed):
 class Spectrum:
     """A layer's eigenvectors, computed once, for any number of clusters up to `max_clusters`."""
 
-    def __init__(self, layer: Layer, max_clusters: int = 15) -> None:
-        self._nodes = layer.nodes
-        self._order = name_order(layer.nodes)
-        adjacency = layer.aligned(layer.nodes[self._order])
-        if layer.directed:
-            adjacency = (adjacency + adjacency.T) / 2
-        values, self._vectors = graph_spectrum(adjacency, min(max_clusters + 1, len(layer)))
-        ks = np.arange(2, len(values))
-        self.eigengaps = pd.Series(
-            ks * -np.diff(values)[1:], pd.Index(ks, name="k"), name="eigengap"
+    def __init__(
+        self, layer: Layer, max_clusters: int = MAX_CLUSTERS, n_jobs: int | None = None
+    ) -> None:
+        if not isinstance(layer, Layer):
+            raise InputError(
+                f"expected a Layer; found a {type(layer).__name__}. Fuse a Multiplex with mw.fuse, "
+                "or wrap a similarity matrix with mw.Layer.from_adjacency."
+            )
+        require_count("max_clusters", max_clusters)
+        # In name order, the result does not depend on the order of the rows.
+        order = name_order(layer.nodes)
+        self._nodes, self._restore = layer.nodes, order.argsort()
+        adjacency = layer.aligned(layer.nodes[order])
+        self._adjacency = (adjacency + adjacency.T) / 2 if layer.directed else adjacency
+        _check_links(self._adjacency, layer.nodes[order])
+        self._clusters = SpectralClusters(self._adjacency, max_clusters, n_jobs)
+        candidates = pd.Index(self._clusters.candidates, name="k")
+        self.eigengaps = pd.Series(self._clusters.scores(), candidates, name="eigengap")
+
+    def cluster(self, n_clusters: int | None = None, method: str = "spectral") -> Subtypes:
+        if n_clusters is not None and n_clusters > len(self._nodes):
+            raise InputError(f"{n_clusters} clusters cannot be made of {len(self._nodes)} samples.")
+        if method == "leiden":
+            codes = _leiden(self._adjacency, n_clusters)
+        else:
+            codes = self._clusters.labels(n_clusters or self._clusters.best_count())
+        labels = pd.Series(codes[self._restore] + 1, self._nodes, name="subtype")
+        points = self._clusters.embedding(codes.max() + 1)[self._restore]
+        return Subtypes(labels, self.eigengaps, pd.DataFrame(points, self._nodes), method)
+
+
+def cluster(
+    layer: Layer,
+    n_clusters: int | None = None,
+    *,
+    method: str = "spectral",
+    max_clusters: int = MAX_CLUSTERS,
+    n_jobs: int | None = None,
+) -> Subtypes:
+    """Split a network into `n_clusters` non-empty subtypes, ignoring its diagonal.
+
+    None chooses the number: by the eigengap, up to `max_clusters`, or with `method="leiden"` by
+    modularity. Connected components are never split unless more clusters are asked for.
+
+    >>> pairs = Layer.from_edges([("a", "b"), ("b", "c"), ("c", "a"), ("x", "y")])
+    >>> cluster(pairs).labels.to_dict()
+    {'a': 1, 'b': 1, 'c': 1, 'x': 2, 'y': 2}
+    """
+    require_choice("method", method, ("spectral", "leiden"))
+    if n_clusters is not None:
+        require_count("n_clusters", n_clusters)
+    with limit_threads(n_jobs):
+        spectrum = Spectrum(layer, max(max_clusters, n_clusters or 0), n_jobs)
+        return spectrum.cluster(n_clusters, method)
+
+
+def _check_links(adjacency: sparse.csr_array, nodes: pd.Index) -> None:
+    is_isolated = np.diff(adjacency.indptr) == (adjacency.diagonal() != 0)
+    if is_isolated.all():
+        raise InputError(
+            "the network links no two samples, so it has no clusters. A restart of 1 does that, "
+            "as does the printed kernel on a wide table."
+        )
+    if is_isolated.any():
+        warn(
+            f"{counted(is_isolated.sum(), 'sample')} without any edge got a subtype by rule, not "
+            f"by evidence: {preview(nodes[is_isolated])}."
         )
 
-    def cluster(self, n_clusters: int | None = None) -> Subtypes:
-        k = n_clusters or int(self.eigengaps.idxmax())
-        points = unit_rows(self._vectors[:, :k])
-        back = self._order.argsort()
-        labels = pd.Series(kmeans(points, k)[back] + 1, self._nodes, name="subtype")
-        return Subtypes(labels, self.eigengaps, pd.DataFrame(points[back], self._nodes))
 
+def _leiden(adjacency: sparse.csr_array, n_clusters: int | None) -> np.ndarray:
+    """Maximise modularity, at a resolution found by bisection if the number is given."""
+    import igraph
 
-def cluster(layer: Layer, n_clusters: int | None = None, *, method: str = "spectral") -> Subtypes:
-    return Spectrum(layer, max(15, n_clusters or 0)).cluster(n_clusters)
+    upper = sparse.triu(adjacency, 1, format="coo")
+    graph = igraph.Graph(adjacency.shape[0], np.column_stack(upper.coords))
+    weights = (upper.data / upper.data.mean()).tolist()
+    low, high = -12.0, 12.0
+    try:
+        for _ in range(_RESOLUTION_STEPS):
+            igraph.set_random_number_generator(random.Random(0))
+            middle = (low + high) / 2
+            found = graph.community_leiden("modularity", weights, resolution=2**middle)
+            if n_clusters in (None, len(found)):
+                return number_by_size(np.array(found.membership))
+            low, high = (middle, high) if len(found) < n_clusters else (low, middle)
+    finally:
+        igraph.set_random_number_generator(random)
+    raise InputError(
+        f"no resolution gives Leiden exactly {n_clusters} clusters here. "
+        "Let it choose the number, or use the spectral method."
+    )

@@ -1,0 +1,65 @@
+"""The simple ways to join omics that fusion is measured against."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from multiplexwalk.checks import require_count
+from multiplexwalk.errors import about
+from multiplexwalk.fusion.common import (
+    Layers,
+    as_multiplex,
+    fused_layer,
+    in_name_order,
+    require_complete,
+    require_dense,
+)
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.omics_layers import named_tables
+from multiplexwalk.numerics.parallel import limit_threads
+from multiplexwalk.numerics.spectral import MAX_CLUSTERS, SpectralClusters
+from multiplexwalk.omics.preprocessing import preprocess
+
+
+def concatenation(
+    tables: Mapping[str, Any], *, n_neighbors: int | None = None, n_jobs: int | None = None
+) -> Layer:
+    """Scale each table, join them side by side, and build one layer of the result.
+
+    `n_neighbors` prunes it; None keeps every pair.
+    """
+    scaled = {}
+    for name, table in named_tables(tables).items():
+        with about(f"layer {name!r}"):
+            scaled[name] = preprocess(table).table
+    multiplex = as_multiplex({n: Layer.from_edges([], nodes=t.index) for n, t in scaled.items()})
+    require_complete(multiplex, "concatenation")
+    joined = pd.concat([table.loc[multiplex.nodes] for table in scaled.values()], axis=1)
+    layer = Layer.from_features(joined, n_neighbors=n_neighbors, kernel="snftool", n_jobs=n_jobs)
+    return fused_layer("concatenation", layer.adjacency, multiplex, dict(layer.info))
+
+
+def coca(layers: Layers, *, n_clusters: int | None = None, n_jobs: int | None = None) -> Layer:
+    """Cluster of clusters: link two samples by the share of layers that cluster them together.
+
+    Each layer is cut into `n_clusters`, or into as many as its eigengap suggests.
+    """
+    if n_clusters is not None:
+        require_count("n_clusters", n_clusters)
+    multiplex = as_multiplex(layers)
+    require_complete(multiplex, "coca")
+    require_dense(multiplex, 3, "coca")
+    adjacencies, order = in_name_order(multiplex)
+    together, counts = np.zeros((len(order),) * 2), {}
+    for name, adjacency in zip(multiplex, adjacencies, strict=True):
+        undirected = adjacency + adjacency.T if multiplex[name].directed else adjacency
+        with limit_threads(n_jobs):
+            clusters = SpectralClusters(undirected, max(MAX_CLUSTERS, n_clusters or 0), n_jobs)
+            counts[name] = int(min(n_clusters or clusters.best_count(), len(order)))
+            labels = clusters.labels(counts[name])
+        together += labels[:, None] == labels
+    return fused_layer(
+        "coca", together / len(counts), multiplex, {"n_clusters": counts}, order=order
+    )

@@ -1,0 +1,97 @@
+"""What all fusion methods share: their inputs, their weights and their result."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from multiplexwalk.checks import counted, preview, quoted, require_memory
+from multiplexwalk.errors import InputError
+from multiplexwalk.graphs.coupling import Coupling
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.multiplex import Multiplex
+from multiplexwalk.graphs.names import locate, name_order
+from multiplexwalk.numerics.dense import add_transpose
+from multiplexwalk.numerics.sparse import entry_rows, from_dense, relabel
+
+Layers = Mapping[str, Layer]
+
+
+def as_multiplex(layers: Layers, coupling: Coupling | None = None) -> Multiplex:
+    """The layers as a Multiplex whose layers share samples, with `coupling` if one is given."""
+    if not isinstance(layers, Multiplex):
+        multiplex = Multiplex(layers, coupling)
+    else:
+        multiplex = Multiplex(layers, coupling or layers.coupling, attributes=layers.attributes)
+    multiplex.require_shared_nodes()
+    return multiplex
+
+
+def require_complete(multiplex: Multiplex, method: str) -> None:
+    for name, layer in multiplex.items():
+        absent = multiplex.nodes[~multiplex.nodes.isin(layer.nodes)]
+        if len(absent):
+            raise InputError(
+                f"{method} needs every sample in every layer, but layer {name!r} lacks "
+                f"{counted(len(absent), 'sample')} ({preview(absent, 3)}). Keep only complete "
+                "samples with complete_cases=True (--complete-cases), or use the default method."
+            )
+
+
+def require_dense(multiplex: Multiplex, n_arrays: int, job: str) -> None:
+    """Refuse a job whose `n_arrays` n x n arrays would not fit."""
+    n = len(multiplex.nodes)
+    require_memory(
+        8 * n_arrays * n**2,
+        f"{job} on {n:,} samples",
+        "mw.fuse (--method walk) gives a sparse network at any size.",
+    )
+
+
+def weight_vector(multiplex: Multiplex, layer_weights: Mapping[str, float] | None) -> np.ndarray:
+    """The layers' weights in their order, summing to one. A layer that is not named weighs 1."""
+    weights = np.ones(len(multiplex))
+    if not isinstance(layer_weights, Mapping | pd.Series | None):
+        raise InputError(f"layer_weights must map layer names to numbers; found {layer_weights!r}.")
+    for name, weight in () if layer_weights is None else layer_weights.items():
+        if not (isinstance(weight, Real) and 0 <= float(weight) < np.inf):
+            raise InputError(
+                f"the weight of layer {name!r} must be finite and at least 0; found {quoted(weight)}."
+            )
+        weights[locate([name], pd.Index(list(multiplex)), "layer")] = weight
+    if not weights.any():
+        raise InputError("every layer has the weight 0. Give at least one a positive weight.")
+    return weights / weights.sum()
+
+
+def in_name_order(multiplex: Multiplex) -> tuple[list[sparse.csr_array], np.ndarray]:
+    """The adjacencies over the sorted nodes, so that ties go by name, and that order."""
+    order = name_order(multiplex.nodes)
+    return [layer.aligned(multiplex.nodes[order]) for layer in multiplex.values()], order
+
+
+def fused_layer(
+    method: str,
+    matrix: np.ndarray | sparse.csr_array,
+    multiplex: Multiplex,
+    info: dict[str, Any],
+    *,
+    order: np.ndarray | None = None,
+    node_weights: np.ndarray | None = None,
+) -> Layer:
+    """Average `matrix`, which is used up, with its transpose. Its rows are the nodes in `order`."""
+    if isinstance(matrix, np.ndarray):
+        # Rounding can leave a pair that no walk joins just below zero.
+        adjacency = from_dense(add_transpose(np.maximum(matrix, 0, out=matrix), 0.5))
+    else:
+        adjacency = matrix + matrix.T
+        adjacency.data /= 2
+    if node_weights is not None:
+        adjacency.data *= node_weights[entry_rows(adjacency)] * node_weights[adjacency.indices]
+    if order is not None:
+        adjacency = relabel(adjacency, order, len(order))
+    info = {"method": method, "layers": list(multiplex)} | info
+    return Layer(adjacency, multiplex.nodes, attributes=multiplex.attributes, info=info)

@@ -1,0 +1,118 @@
+"""Fusion by cross-diffusion: SNF (Wang et al. 2014), RSNF and R²SNF (Liu et al. 2021)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from multiplexwalk.checks import require_choice, require_count, require_share
+from multiplexwalk.fusion.common import (
+    Layers,
+    as_multiplex,
+    fused_layer,
+    in_name_order,
+    require_complete,
+    require_dense,
+)
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.numerics import divergences
+from multiplexwalk.numerics.cross_diffusion import cross_diffuse, half_normalized
+from multiplexwalk.numerics.dense import add_transpose, invert
+from multiplexwalk.numerics.neighbors import strongest_transitions
+from multiplexwalk.numerics.parallel import limit_threads
+from multiplexwalk.numerics.sparse import to_dense
+
+DIVERGENCES = {"kl": divergences.kullback_leibler, "js": divergences.jensen_shannon}
+
+
+def snf(
+    layers: Layers, *, n_neighbors: int = 20, n_steps: int = 20, n_jobs: int | None = None
+) -> Layer:
+    """Similarity network fusion, as SNFtool computes it.
+
+    For `n_steps`, each layer takes the mean of the others and spreads it over its own
+    `n_neighbors` strongest links.
+    """
+    return _fuse("snf", layers, None, n_neighbors, n_steps, n_jobs, {})
+
+
+def rsnf(
+    layers: Layers,
+    *,
+    restart: float = 0.7,
+    n_neighbors: int = 20,
+    n_steps: int = 20,
+    n_jobs: int | None = None,
+) -> Layer:
+    """SNF that starts from each layer's walks with `restart`, in place of its kernel."""
+    require_share("restart", restart, allow_zero=False)
+
+    def start(adjacency: sparse.csr_array) -> np.ndarray:
+        return add_transpose(_walk_profiles(adjacency, restart))
+
+    return _fuse("rsnf", layers, start, n_neighbors, n_steps, n_jobs, {"restart": float(restart)})
+
+
+def r2snf(
+    layers: Layers,
+    *,
+    restart: float = 0.7,
+    divergence: str = "kl",
+    n_neighbors: int = 20,
+    n_steps: int = 20,
+    n_jobs: int | None = None,
+) -> Layer:
+    """SNF that starts from how alike two samples' walks are, by their relative entropy.
+
+    `divergence` is "kl" (Kullback-Leibler, the paper's) or "js" (Jensen-Shannon, much slower).
+    """
+    require_share("restart", restart, allow_zero=False)
+    require_choice("divergence", divergence, DIVERGENCES)
+
+    def start(adjacency: sparse.csr_array) -> np.ndarray:
+        unlike = DIVERGENCES[divergence](_walk_profiles(adjacency, restart), n_jobs)
+        # Walks that never meet are infinitely unlike, and get the similarity 0.
+        unlike /= unlike.max(where=np.isfinite(unlike), initial=0) or 1
+        return np.maximum(1 - unlike, 0, out=unlike)
+
+    info = {"restart": float(restart), "divergence": divergence}
+    return _fuse("r2snf", layers, start, n_neighbors, n_steps, n_jobs, info)
+
+
+def _fuse(
+    method: str,
+    layers: Layers,
+    start: Callable[[sparse.csr_array], np.ndarray] | None,
+    n_neighbors: int,
+    n_steps: int,
+    n_jobs: int | None,
+    info: dict[str, Any],
+) -> Layer:
+    require_count("n_neighbors", n_neighbors)
+    require_count("n_steps", n_steps, minimum=0)
+    multiplex = as_multiplex(layers)
+    require_complete(multiplex, method)
+    require_dense(multiplex, 2 * len(multiplex) + 4, method)
+    adjacencies, order = in_name_order(multiplex)
+    states, spreads = [], []
+    with limit_threads(n_jobs):
+        for adjacency in adjacencies:
+            kernel = half_normalized(to_dense(adjacency))
+            spreads.append(strongest_transitions(kernel, n_neighbors))
+            states.append(half_normalized(start(adjacency)) if start else kernel)
+        fused = cross_diffuse(states, spreads, n_steps, n_jobs)
+    info = info | {"n_neighbors": int(n_neighbors), "n_steps": int(n_steps)}
+    return fused_layer(method, fused, multiplex, info, order=order)
+
+
+def _walk_profiles(adjacency: sparse.csr_array, restart: float) -> np.ndarray:
+    """Row i is where a walk with restart from i ends, in this layer alone."""
+    system = to_dense(adjacency)
+    sums = system.sum(axis=1)
+    system /= np.where(sums > 0, sums, 1)[:, None]
+    system *= restart - 1
+    system.flat[:: len(system) + 1] += np.where(sums > 0, 1, restart)
+    profiles = invert(system)
+    profiles *= restart
+    return np.maximum(profiles, 0, out=profiles)

@@ -1,0 +1,93 @@
+"""Fusion of nearest-neighbour transitions: ANF (Ma and Zhang 2017), NEMO (Rappoport and Shamir 2019)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from multiplexwalk.checks import require_count
+from multiplexwalk.errors import about
+from multiplexwalk.fusion.common import (
+    Layers,
+    as_multiplex,
+    fused_layer,
+    in_name_order,
+    require_complete,
+    require_dense,
+    weight_vector,
+)
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.names import name_rank
+from multiplexwalk.graphs.omics_layers import named_tables
+from multiplexwalk.numerics.sparse import divide, normalize_rows, strongest
+
+NEMO_KERNEL: dict[str, Any] = {"n_neighbors": None, "metric": "sqeuclidean", "kernel": "snftool"}
+
+
+def anf(
+    layers: Layers, *, n_neighbors: int = 20, layer_weights: Mapping[str, float] | None = None
+) -> Layer:
+    """Affinity network fusion: two steps, one in a layer and one in the mean of the others."""
+    require_count("n_neighbors", n_neighbors)
+    multiplex = as_multiplex(layers)
+    require_complete(multiplex, "anf")
+    weights = weight_vector(multiplex, layer_weights)
+    adjacencies, order = in_name_order(multiplex)
+    steps = [
+        normalize_rows(strongest(a, n_neighbors + 1, np.arange(len(order)))) for a in adjacencies
+    ]
+    fused = sparse.csr_array(steps[0].shape)
+    for layer, (weight, step) in enumerate(zip(weights, steps, strict=True)):
+        shares = np.where(np.arange(len(steps)) == layer, 0, weights)
+        shares = shares / shares.sum() if shares.any() else weights
+        others = sum(share * other for share, other in zip(shares, steps, strict=True) if share)
+        fused = fused + weight / 2 * (step @ others + others @ step)
+    info = {
+        "n_neighbors": int(n_neighbors),
+        "layer_weights": dict(zip(multiplex, weights.tolist(), strict=True)),
+    }
+    return fused_layer("anf", fused, multiplex, info, order=order)
+
+
+def nemo(
+    tables: Mapping[str, Any], *, n_neighbors: int | None = None, n_jobs: int | None = None
+) -> Layer:
+    """Neighbourhood-based fusion of feature tables, used as they are; samples may lack layers.
+
+    `n_neighbors` is by default a sixth of each layer's samples.
+    """
+    layers = {}
+    for name, table in named_tables(tables).items():
+        count = nemo_neighbors(len(table), n_neighbors)
+        with about(f"layer {name!r}"):
+            layers[name] = Layer.from_features(
+                table, scale_neighbors=count, n_jobs=n_jobs, **NEMO_KERNEL
+            )
+    return average_neighborhoods(layers)
+
+
+def nemo_neighbors(n_samples: int, n_neighbors: int | None) -> int:
+    """A sample counts as its own neighbour, so fewer than two would link nothing."""
+    if n_neighbors is not None:
+        require_count("n_neighbors", n_neighbors, minimum=2)
+    return n_neighbors or max(2, round(n_samples / 6))
+
+
+def average_neighborhoods(layers: Layers) -> Layer:
+    """NEMO on its kernels: each pair's mean, over the layers that have both, of their transitions."""
+    multiplex = as_multiplex(layers)
+    require_dense(multiplex, 4, "nemo")
+    tie_rank, counts = name_rank(multiplex.nodes), {}
+    total = sparse.csr_array((len(tie_rank),) * 2)
+    for name, layer in multiplex.items():
+        counts[name] = layer.info["scale_neighbors"]
+        steps = normalize_rows(strongest(multiplex.block(name, name), counts[name], tie_rank))
+        total = total + steps + steps.T
+    is_present = multiplex.presence.to_numpy(dtype=float)
+    n_shared = is_present @ is_present.T
+    fused = divide(total.toarray(), n_shared)
+    if not n_shared.all():
+        n_defined = np.count_nonzero(n_shared) - len(fused)
+        fused[n_shared == 0] = (fused.sum() - fused.trace()) / n_defined
+    return fused_layer("nemo", fused, multiplex, {"n_neighbors": counts})

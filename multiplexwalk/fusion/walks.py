@@ -1,0 +1,172 @@
+"""Fusion by a walk with restart on the multiplex: RWRF and RWRNF (Wen et al. 2021)."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from multiplexwalk.checks import require_choice, require_share
+from multiplexwalk.fusion.closed_form import closed_form
+from multiplexwalk.fusion.common import (
+    Layers,
+    as_multiplex,
+    fused_layer,
+    require_dense,
+    weight_vector,
+)
+from multiplexwalk.fusion.transition import FusionWalk, fusion_walk
+from multiplexwalk.graphs.coupling import IdentityCoupling, NeighborCoupling
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.multiplex import Multiplex
+from multiplexwalk.graphs.names import name_rank
+from multiplexwalk.numerics.parallel import limit_threads, spans
+from multiplexwalk.numerics.push import LocalWalker
+from multiplexwalk.numerics.solver import Walker
+
+ROUTES = ("auto", "closed_form", "iterative", "sparse")
+# The papers' methods stay exact for as long as a dense result is of practical use.
+_PAPERS_EXACT_UP_TO = 10_000
+# Inverting beats iterating until n^2 (L + 1) is this many times the number of edges.
+_INVERSE_ADVANTAGE = 120
+_SEED_BLOCK = 512
+_MAX_LINKS = 100
+# The sparse route follows mass down to this share of a walk, times the restart squared.
+_PUSH_THRESHOLD = 0.015
+
+
+def rwrf(
+    layers: Layers,
+    *,
+    restart: float = 0.7,
+    stay: float | None = None,
+    layer_weights: Mapping[str, float] | None = None,
+    route: str = "auto",
+    n_jobs: int | None = None,
+) -> Layer:
+    """Fuse by a walk that switches only between a sample's own copies (RWRF).
+
+    restart: the chance of returning to the seed at each step.
+    stay: the chance of stepping within the current layer; by default that layer's weight.
+    layer_weights: by name; a layer that is not named weighs 1.
+    route: "closed_form" and "iterative" are exact; "sparse" keeps each sample's strongest links.
+    """
+    multiplex = as_multiplex(layers, IdentityCoupling())
+    options: dict[str, Any] = {"restart": restart, "stay": stay, "route": route, "n_jobs": n_jobs}
+    return walk_fusion("rwrf", multiplex, weight_vector(multiplex, layer_weights), **options)
+
+
+def rwrnf(
+    layers: Layers,
+    *,
+    restart: float = 0.7,
+    n_neighbors: int = 10,
+    seed_share: float = 0.9,
+    mirror_weight: float = 0.9,
+    stay: float | None = None,
+    layer_weights: Mapping[str, float] | None = None,
+    route: str = "auto",
+    n_jobs: int | None = None,
+) -> Layer:
+    """Fuse by a walk that also switches to the copies of a sample's neighbours (RWRNF).
+
+    `n_neighbors` and `mirror_weight` are those of `NeighborCoupling`. A walk starts with
+    `seed_share` on its seed, and the rest in the other layers. See `rwrf` for the other options.
+    """
+    multiplex = as_multiplex(layers, NeighborCoupling(n_neighbors, mirror_weight))
+    options: dict[str, Any] = {"restart": restart, "stay": stay, "route": route, "n_jobs": n_jobs}
+    weights = weight_vector(multiplex, layer_weights)
+    return walk_fusion("rwrnf", multiplex, weights, seed_share=seed_share, **options)
+
+
+def walk_fusion(
+    method: str,
+    multiplex: Multiplex,
+    weights: np.ndarray,
+    *,
+    restart: float,
+    stay: float | None,
+    route: str,
+    n_jobs: int | None,
+    seed_share: float | None = None,
+    exact_up_to: int = _PAPERS_EXACT_UP_TO,
+    node_weights: np.ndarray | None = None,
+) -> Layer:
+    """The routine behind every walk fusion. `node_weights` scale both ends of each fused edge."""
+    require_share("restart", restart, allow_zero=False)
+    require_choice("route", route, ROUTES)
+    info: dict[str, Any] = {"restart": float(restart), **asdict(multiplex.coupling)}
+    for name, chance in (("stay", stay), ("seed_share", seed_share)):
+        if chance is not None:
+            require_share(name, chance)
+            info[name] = float(chance)
+    route = _choose_route(multiplex, exact_up_to) if route == "auto" else route
+    if route != "sparse":
+        n_arrays = 2 * len(multiplex) + 5 if route == "closed_form" else 2
+        require_dense(multiplex, n_arrays, f"the {route} route")
+    walk = fusion_walk(multiplex, weights, stay=stay, seed_share=seed_share)
+    ends: np.ndarray | sparse.csr_array
+    with limit_threads(n_jobs):
+        if route == "closed_form":
+            ends = closed_form(walk, restart)
+        elif route == "iterative":
+            ends = _iterate(walk, restart, n_jobs)
+        else:
+            ends, info["dropped_mass"] = _push(walk, restart, name_rank(multiplex.nodes), n_jobs)
+    info |= {"route": route, "layer_weights": dict(zip(multiplex, weights.tolist(), strict=True))}
+    return fused_layer(method, ends, multiplex, info, node_weights=node_weights)
+
+
+def _choose_route(multiplex: Multiplex, exact_up_to: int) -> str:
+    n = len(multiplex.nodes)
+    n_entries = sum(layer.adjacency.nnz for layer in multiplex.values())
+    has_dense_layers = n_entries > len(multiplex) * n * n / 4
+    if n > exact_up_to and not has_dense_layers:
+        return "sparse"
+    is_inverse_cheaper = n * n * (len(multiplex) + 1) < _INVERSE_ADVANTAGE * n_entries
+    return "closed_form" if is_inverse_cheaper or n <= 1000 else "iterative"
+
+
+def _iterate(walk: FusionWalk, restart: float, n_jobs: int | None) -> np.ndarray:
+    n, groups = walk.n_nodes, walk.seed_groups()
+    walker = Walker(walk.transition(), n_jobs=n_jobs)
+    ends = np.zeros((n, n))
+    for starts, readout in groups:
+        for block in spans(n, _SEED_BLOCK):
+            solution = walker.solve(starts[block], restart, n_jobs=n_jobs, job_size=n * len(groups))
+            ends[block] += solution.scores @ readout
+    return ends
+
+
+def _push(
+    walk: FusionWalk, restart: float, tie_rank: np.ndarray, n_jobs: int | None
+) -> tuple[sparse.csr_array, float]:
+    """Each sample's strongest links, and the share of the exact matrix's sum that they miss."""
+    transition, groups = walk.transition(), walk.seed_groups()
+    exact_sum = _exact_sum(walk, transition, groups, restart)
+    walker = LocalWalker(transition, walk.n_nodes, restart)
+    del transition
+    threshold = _PUSH_THRESHOLD * restart**2
+    first, *others = (
+        walker.ends(
+            *group, threshold=threshold, max_entries=_MAX_LINKS, tie_rank=tie_rank, n_jobs=n_jobs
+        )
+        for group in groups
+    )
+    ends = sum(others, first)
+    return ends, max(0.0, float(1 - ends.data.sum() / exact_sum))
+
+
+def _exact_sum(
+    walk: FusionWalk,
+    transition: sparse.csr_array,
+    groups: list[tuple[sparse.csr_array, sparse.csr_array]],
+    restart: float,
+) -> float:
+    if walk.one_seed:
+        return walk.n_nodes / len(walk.layers)
+    # The walk is linear in its start, so one walk from all of a group's seeds gives their total.
+    together = np.array([starts.sum(axis=0) for starts, _ in groups])
+    scores = Walker(transition).solve(together, restart, tolerance=1e-6).scores
+    return sum(float((row @ group[1]).sum()) for row, group in zip(scores, groups, strict=True))
