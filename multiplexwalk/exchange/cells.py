@@ -19,9 +19,11 @@ from multiplexwalk.files import PathLike, atomic_path
 
 Escape = Callable[[str], str]
 
-_BLOCK_ROWS = 2**14
+_BLOCK_ROWS = 2**12
 # Text that no format changes, other than by quoting it.
 _ORDINARY = r"^\w[\w .:@+-]*$"
+# Arrow's default allocator would hold on to several times the memory in use.
+_POOL = pa.system_memory_pool()
 _LONGEST = np.iinfo(np.int64).max
 _JSON = json.JSONEncoder(allow_nan=False, separators=(",", ":"))
 _TYPES = {"boolean": bool, "integer": np.int64, "floating": float, "mixed-integer-float": float}
@@ -41,7 +43,15 @@ def typed(column: pd.Series | pd.Index) -> pa.Array:
     if kind != "string":
         column = column.astype(object).map(str, na_action="ignore")
     codes, labels = pd.factorize(column)
-    return _coded(codes, pa.array(np.asarray(labels, dtype=object), pa.string()))
+    return _coded(codes, _texts(np.asarray(labels, dtype=object)))
+
+
+def _texts(labels: Any) -> pa.Array:
+    return pa.array(labels, pa.string(), memory_pool=_POOL)
+
+
+def _join(*parts: Any, **options: str) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, "", memory_pool=_POOL, **options)
 
 
 def _coded(codes: np.ndarray, labels: pa.Array) -> pa.Array:
@@ -54,6 +64,13 @@ def to_column(values: pa.Array) -> pd.Series:
         values = values.dictionary_decode()
     nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
     return values.to_pandas(types_mapper=nullable.get if values.null_count else None)
+
+
+def plain(column: pd.Series, *, infinities: bool = True) -> pd.Series:
+    """The column as a file holds it, under one of the four types of `typed`."""
+    if pd.api.types.infer_dtype(column) == "string":
+        return column
+    return to_column(typed(column) if infinities else finite(typed(column)))
 
 
 def finite(values: pa.Array) -> pa.Array:
@@ -70,7 +87,7 @@ def type_name(values: pa.Array) -> str:
 
 
 class Field:
-    """A `typed` column's text between `before` and `after`. A missing cell gives `missing`."""
+    """A `typed` column's text between `before` and `after`. A missing cell gives no text."""
 
     def __init__(
         self,
@@ -78,39 +95,34 @@ class Field:
         escape: Escape = str,
         before: str = "",
         after: str = "",
-        missing: str = "",
     ) -> None:
-        self._values, self._before, self._after, self._missing = values, before, after, missing
+        self._values, self._before, self._after = values, before, after
         self._labels = None
+        self._rows: np.ndarray | None = None
         if pa.types.is_dictionary(values.type):
-            self._values, self._labels = values.indices, self._escaped(values.dictionary, escape)
-
-    def _escaped(self, labels: pa.Array, escape: Escape) -> pa.Array:
-        if pc.all(pc.match_substring_regex(labels, _ORDINARY)).as_py():
-            opening, _, closing = escape("x").partition("x")
-            return pc.binary_join_element_wise(
-                self._before + opening, labels, closing + self._after, ""
-            )
-        texts = [self._before + escape(label) + self._after for label in labels.to_pylist()]
-        return pa.array(texts, pa.string())
+            self._values, self._labels = values.indices, values.dictionary
+            if pc.all(pc.match_substring_regex(self._labels, _ORDINARY)).as_py():
+                opening, _, closing = escape("x").partition("x")
+                self._before, self._after = before + opening, closing + after
+            else:
+                self._labels = _texts([escape(label) for label in self._labels.to_pylist()])
 
     def take(self, rows: np.ndarray) -> "Field":
         """The same cells in another order, without escaping them again."""
         taken = copy(self)
-        taken._values = self._values.take(rows)
+        taken._rows = rows
         return taken
 
     def block(self, start: int) -> pa.Array:
-        values = self._values.slice(start, _BLOCK_ROWS)
-        if self._labels is not None:
-            return self._labels.take(values).fill_null(self._missing)
-        text = values.cast(pa.string())
+        span = slice(start, start + _BLOCK_ROWS)
+        values = self._values[span] if self._rows is None else self._values.take(self._rows[span])
+        text = values.cast(pa.string()) if self._labels is None else self._labels.take(values)
         ending: Any = self._after
         if pa.types.is_floating(values.type):
             # Readers that guess a column's type from its first cell must see 1.0, not 1.
             whole = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
             ending = pc.if_else(whole, ".0" + self._after, self._after)
-        return pc.binary_join_element_wise(self._before, text, ending, "").fill_null(self._missing)
+        return _join(self._before, text, ending)
 
 
 Row = list[Field | str]
@@ -120,7 +132,7 @@ def write_rows(stream: BinaryIO, parts: Row, n_rows: int, separator: str = "") -
     """Write `parts` side by side for each row, with `separator` between rows."""
     for start in range(0, n_rows, _BLOCK_ROWS):
         cells = [part.block(start) if isinstance(part, Field) else part for part in parts]
-        rows = pc.binary_join_element_wise(separator, *cells, "")
+        rows = _join(separator, *cells, null_handling="replace")
         _, offsets, text = rows.buffers()
         end = np.frombuffer(offsets, np.int32)[len(rows)]
         stream.write(text[0 if start else len(separator) : end])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from multiplexwalk.exchange import exact
-from multiplexwalk.exchange.cells import to_column, typed
+from multiplexwalk.exchange.cells import plain
 from multiplexwalk.exchange.tables import distinct
 
 # Names that Cytoscape or cytoscape.js gives a meaning of its own.
@@ -50,7 +50,7 @@ class NodeColumns:
 
     def table(self) -> pd.DataFrame:
         headers = distinct([*RESERVED, *self._headers], str.casefold)[len(RESERVED) :]
-        columns = [to_column(typed(pd.Series(cells, dtype=object))) for cells in self._cells]
+        columns = [plain(pd.Series(cells, dtype=object)) for cells in self._cells]
         for about, column, rows, number in self._pending:
             about |= exact.describe(column, columns[number].iloc[rows])
             about["column"] = headers[number]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from multiplexwalk.exchange.cells import finite, to_column, typed
+from multiplexwalk.exchange.cells import plain
 
 
 def describe(column: pd.Series | pd.Index, cells: pd.Series | None = None) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def describe(column: pd.Series | pd.Index, cells: pd.Series | None = None) -> di
 
 
 def _comes_back(column: pd.Series | pd.Index, about: dict[str, Any], cells: pd.Series) -> bool:
-    stored = to_column(finite(typed(cells)))
+    stored = plain(cells, infinities=False)
     try:
         return revive(about, stored).equals(pd.Series(column.array, dtype=column.dtype))
     except (TypeError, ValueError):

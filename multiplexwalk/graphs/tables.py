@@ -17,7 +17,6 @@ from multiplexwalk.exchange.tables import COUPLING, GraphTables, distinct
 from multiplexwalk.graphs.heterogeneous import Heterogeneous, Link
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
-from multiplexwalk.numerics.sparse import entry_rows
 
 # Raise this when a change to the structure would make an older release misread a file.
 FORMAT_VERSION = 1
@@ -60,6 +59,10 @@ def tabulate(
 
 def count_edges(graph: Any) -> int:
     return sum(layer.n_edges for part in kinds_of(graph).values() for layer in part.values())
+
+
+def _joined(arrays: tuple[np.ndarray, ...]) -> np.ndarray:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 class _Block(NamedTuple):
@@ -223,24 +226,21 @@ class _Draft:
         once: bool = False,
     ) -> None:
         """Add a matrix whose rows and columns stand at the rows `sources` and `targets`."""
-        source, target = sources[entry_rows(matrix)], targets[matrix.indices]
+        source, target = np.repeat(sources, np.diff(matrix.indptr)), targets[matrix.indices]
         kept = source <= target if once else (source >= 0) & (target >= 0)
-        block = _Block(source[kept], target[kept], matrix.data[kept], directed, interaction)
-        self._blocks.append(block)
+        source, target = source[kept], target[kept]
+        self._blocks.append(_Block(source, target, matrix.data[kept], directed, interaction))
 
     def _edge_table(self) -> pd.DataFrame:
         sources, targets, weights, directions, interactions = zip(*self._blocks, strict=True)
         sizes = list(map(len, weights))
         layers = list(self._layer_labels.values())
         labels = list(dict.fromkeys([*layers, *interactions]))
-        codes = np.repeat(
-            np.array([labels.index(label) for label in interactions], np.int32), sizes
-        )
-        interaction = pd.Categorical.from_codes(codes, labels)
+        interaction = pd.Categorical(interactions, labels).repeat(sizes)
         columns = {
-            "source": np.concatenate(sources),
-            "target": np.concatenate(targets),
-            "weight": np.concatenate(weights),
+            "source": _joined(sources),
+            "target": _joined(targets),
+            "weight": _joined(weights),
             "interaction": interaction,
         }
         if not isinstance(self._graph, Layer):
