@@ -1,20 +1,26 @@
 """The scores of a block of walks, and the array operations of a sweep in plain numpy."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
 
 # Walks that advance side by side, reading the matrix once for all.
 WIDTH = 16
+ROW_BYTES = 8 * WIDTH
+
+
+def aligned_zeros(n_rows: int, n_columns: int, dtype: DTypeLike = float) -> np.ndarray:
+    """Begun on a cache line, a row of `ROW_BYTES` spans two lines and not three."""
+    buffer = np.zeros(n_rows * n_columns + 16, dtype)
+    first = -buffer.ctypes.data % 64 // buffer.itemsize
+    return buffer[first : first + n_rows * n_columns].reshape(n_rows, n_columns)
 
 
 class Block:
     """`scores` has a row for each state and a column for each walk."""
 
     def __init__(self, n_states: int, n_walks: int) -> None:
-        # Begun on a cache line, a row of 16 scores spans two lines and not three.
-        buffer = np.zeros(n_states * n_walks + 8)
-        first = -buffer.ctypes.data % 64 // 8
-        self.scores = buffer[first : first + n_states * n_walks].reshape(n_states, n_walks)
+        self.scores = aligned_zeros(n_states, n_walks)
         self._previous: np.ndarray = np.empty(0)
 
     def begin_sweep(self) -> None:

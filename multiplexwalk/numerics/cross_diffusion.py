@@ -1,6 +1,7 @@
 """The iteration of similarity network fusion, a cache-sized panel of rows at a time."""
 
 from collections.abc import Callable
+from operator import matmul
 
 import numpy as np
 from scipy import sparse
@@ -33,7 +34,7 @@ def cross_diffuse(
     `scales[i] + scales[j]`; that waits until the next step has the panel in the cache.
     """
     n, n_layers = len(states[0]), len(states)
-    compiled = n >= _COMPILED_SIZE
+    multiply, height = (sparse_product, WIDTH) if n >= _COMPILED_SIZE else (matmul, 64)
     scales = np.full((n_layers, n), 0.5)
     halfway = np.empty((n_layers, n, n))
 
@@ -49,12 +50,12 @@ def cross_diffuse(
         # The others' sum serves as their mean: the next normalisation removes any factor.
         others = np.subtract(rows.sum(axis=0), rows, out=rows)
         for layer, spread in enumerate(spreads):
-            halfway[layer, :, panel] = sparse_product(spread, others[layer].T, compiled=compiled)
+            halfway[layer, :, panel] = multiply(spread, others[layer].T)
 
     def spread_rows(panel: slice) -> None:
         for layer, spread in enumerate(spreads):
             rows = states[layer][panel]
-            rows[:] = sparse_product(spread, halfway[layer, panel].T, compiled=compiled).T
+            rows[:] = multiply(spread, halfway[layer, panel].T).T
             np.fill_diagonal(rows[:, panel], 0)
             scales[layer, panel] = divide(0.25, rows.sum(axis=1))
 
@@ -62,7 +63,7 @@ def cross_diffuse(
         states[0][panel] = normalized(panel).mean(axis=0)
 
     def sweep(update: Callable[[slice], None]) -> None:
-        panels = spans(n, WIDTH if compiled else 128)
+        panels = spans(n, height)
         groups = [panels[group] for group in spans(len(panels), 8)]
         list(run_threads(lambda group: [update(panel) for panel in group], groups, n_jobs=n_jobs))
 

@@ -5,7 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from multiplexwalk.numerics.parallel import run_threads, spans
+from multiplexwalk.numerics.parallel import limit_threads, spans
+from multiplexwalk.numerics.products import threaded_product
+from multiplexwalk.numerics.sparse import with_data
 
 Operator = Callable[[np.ndarray], np.ndarray]
 
@@ -13,7 +15,10 @@ Operator = Callable[[np.ndarray], np.ndarray]
 _DIRECT_SIZE = 320
 _FILTER_DEGREE = 8
 _MAX_ROUNDS = 25
-_BAND_ENTRIES = 400_000
+_CACHED_ROWS = 1000
+_COMPILED_ENTRIES = 400_000
+# The iteration carries spare vectors, without which the last wanted ones converge slowly.
+_BLOCK_WIDTH = 32
 
 
 def leading_eigenpairs(
@@ -29,35 +34,28 @@ def leading_eigenpairs(
     if n <= max(_DIRECT_SIZE, 6 * count):
         values, vectors = np.linalg.eigh(matrix.toarray() if sparse.issparse(matrix) else matrix)
         return values[: -count - 1 : -1], vectors[:, : -count - 1 : -1]
-    multiply = _operator(matrix.astype(np.float32), n_jobs)
-    # Spare vectors keep the last wanted ones from converging slowly.
-    block = np.random.default_rng(0).random((n, count + count // 2), dtype=np.float32) - 0.5
-    values, floor = np.zeros(block.shape[1]), 0.0
-    for _ in range(_MAX_ROUNDS):
-        previous = values
-        values, block = _rayleigh_ritz(multiply, _filter(multiply, block, floor))
-        if np.abs(values - previous)[:count].max() <= tolerance * (1 - values[-1]) + 1e-6:
-            break
-        floor = max(values[-1], 0.0)
+    multiply = _operator(matrix, n_jobs)
+    width = max(_BLOCK_WIDTH, count + count // 2)
+    block = np.random.default_rng(0).random((n, width), dtype=np.float32) - 0.5
+    values, floor = np.zeros(width), 0.0
+    # Beside sparse products, BLAS's threads have too little to do and only get in the way.
+    with limit_threads(n_jobs if isinstance(matrix, np.ndarray) else 1):
+        for _ in range(_MAX_ROUNDS):
+            previous = values
+            values, block = _rayleigh_ritz(multiply, _filter(multiply, block, floor))
+            if np.abs(values - previous)[:count].max() <= tolerance * (1 - values[-1]) + 1e-6:
+                break
+            floor = max(values[-1], 0.0)
     return values[:count], block[:, :count]
 
 
 def _operator(matrix: np.ndarray | sparse.csr_array, n_jobs: int | None) -> Operator:
-    if isinstance(matrix, np.ndarray) or matrix.nnz < 2 * _BAND_ENTRIES:
-        return lambda block: matrix @ block
-    n = matrix.shape[0]
-    bands = [(rows, matrix[rows]) for rows in spans(n, n * _BAND_ENTRIES // matrix.nnz)]
-
-    def multiply(block: np.ndarray) -> np.ndarray:
-        product = np.empty_like(block)
-        list(
-            run_threads(
-                lambda band: product.__setitem__(band[0], band[1] @ block), bands, n_jobs=n_jobs
-            )
-        )
-        return product
-
-    return multiply
+    if isinstance(matrix, np.ndarray):
+        return matrix.astype(np.float32).__matmul__
+    matrix = with_data(matrix, matrix.data.astype(np.float32))
+    if matrix.nnz < _COMPILED_ENTRIES:
+        return matrix.__matmul__
+    return lambda block: threaded_product(matrix, block, n_jobs)
 
 
 def _filter(multiply: Operator, block: np.ndarray, floor: float) -> np.ndarray:
@@ -68,9 +66,8 @@ def _filter(multiply: Operator, block: np.ndarray, floor: float) -> np.ndarray:
     before, current = block, (multiply(block) - centre * block) / radius
     for _ in range(min(degree, _FILTER_DEGREE) - 1):
         after = multiply(current)
-        after -= centre * current
-        after *= 2 / radius
-        after -= before
+        for rows in spans(len(block), _CACHED_ROWS):
+            after[rows] = (after[rows] - centre * current[rows]) * (2 / radius) - before[rows]
         before, current = current, after
     return current
 
@@ -79,7 +76,7 @@ def _rayleigh_ritz(multiply: Operator, block: np.ndarray) -> tuple[np.ndarray, n
     """The best eigenpairs within the span of `block`."""
     product = multiply(block)
     gram, projected = np.zeros((2, block.shape[1], block.shape[1]))
-    for rows in spans(len(block), 4096):
+    for rows in spans(len(block), _CACHED_ROWS):
         precise = block[rows].astype(float)
         gram += precise.T @ precise
         projected += precise.T @ product[rows]

@@ -23,7 +23,7 @@ _SLOW_ABOVE = 300_000
 _SPARE_CANDIDATES = 6
 _QUERY_BLOCK = 256
 _RECALL_SAMPLE = 256
-_TARGET_RECALL = 0.95
+_TARGET_RECALL = 0.93
 # Probing more than this share of the index is no quicker than the exact search.
 _MAX_PROBED = 1 / 6
 

@@ -1,19 +1,38 @@
-"""A sparse matrix times a few dense columns."""
+"""A sparse matrix times a few dense columns, in compiled code where their shape allows."""
 
 import numpy as np
 from scipy import sparse
 
-from multiplexwalk.numerics.blocks import WIDTH
+from multiplexwalk.numerics.blocks import ROW_BYTES, aligned_zeros
+from multiplexwalk.numerics.parallel import run_threads, spans
+
+_BAND_ENTRIES = 500_000
 
 
-def sparse_product(matrix: sparse.csr_array, columns: np.ndarray, *, compiled: bool) -> np.ndarray:
-    """`matrix @ columns`. Ask for `compiled` code only if the whole job repays loading it."""
-    if not compiled or columns.shape[1] != WIDTH:
+def sparse_product(matrix: sparse.csr_array, columns: np.ndarray) -> np.ndarray:
+    """`matrix @ columns`. This may load numba, which only a large job repays."""
+    if columns.shape[1] * columns.itemsize != ROW_BYTES:
         return matrix @ columns
-    from multiplexwalk.numerics.sweeps import _multiply
-
-    product = np.empty((matrix.shape[0], WIDTH))
-    _multiply(
-        matrix.indptr, matrix.indices, matrix.data, np.ascontiguousarray(columns), 1.0, product
-    )
+    product = np.empty((matrix.shape[0], columns.shape[1]), columns.dtype)
+    _fill(matrix, np.ascontiguousarray(columns), product, slice(0, len(product)))
     return product
+
+
+def threaded_product(
+    matrix: sparse.csr_array, columns: np.ndarray, n_jobs: int | None
+) -> np.ndarray:
+    """`sparse_product` for a large matrix, whose rows the threads share."""
+    if columns.shape[1] * columns.itemsize != ROW_BYTES:
+        return matrix @ columns
+    n, columns = matrix.shape[0], np.ascontiguousarray(columns)
+    product = aligned_zeros(n, columns.shape[1], columns.dtype)
+    bands = spans(n, n * _BAND_ENTRIES // matrix.nnz)
+    list(run_threads(lambda rows: _fill(matrix, columns, product, rows), bands, n_jobs=n_jobs))
+    return product
+
+
+def _fill(matrix: sparse.csr_array, columns: np.ndarray, product: np.ndarray, rows: slice) -> None:
+    from multiplexwalk.numerics.vector_product import multiply_rows
+
+    indptr = matrix.indptr[rows.start : rows.stop + 1]
+    multiply_rows(indptr, matrix.indices, matrix.data, columns, 1.0, product[rows])

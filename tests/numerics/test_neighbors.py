@@ -35,9 +35,9 @@ def test_the_approximate_search_reports_its_true_recall():
     )
     truth = cKDTree(values).query(values, 11)[1][:, 1:]
     recall = (found.indices[:, :, None] == truth[:, None]).any(axis=2).mean()
-    assert 0.92 < recall < 1
+    assert 0.9 < recall < 1
     assert found.recall == pytest.approx(recall, abs=0.02)
-    assert mw.Layer.from_features(values, search="approximate").info["recall"] > 0.92
+    assert mw.Layer.from_features(values, search="approximate").info["recall"] > 0.9
 
 
 def test_a_slow_exact_search_names_the_extra(monkeypatch):
