@@ -5,13 +5,14 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 import multiplexwalk as mw
 from tests.benchmarks.harness import Contest, Skip, benchmark, command
 
 EDGES = {"1,000 edges": 1_000, "20,000 edges": 20_000, "200,000 edges": 200_000}
 MILLION = {"10,000 edges": 10_000, "100,000 edges": 100_000, "1 million edges": 1_000_000}
-NODES = {"100 nodes": 100, "400 nodes": 400, "4,000 nodes": 4_000}
+NODES = {"100 nodes": 100, "200 nodes": 200, "2,000 nodes": 2_000}
 
 
 def network(n_edges, seed=0):
@@ -58,6 +59,28 @@ def write_graphml(size, folder):
     layer, other = network(size), plain(network(part := min(size, 100_000)))
     peer = lambda: nx.write_graphml(other, folder / "peer.graphml")  # noqa: E731
     return Contest(quietly(layer, folder / "g.graphml"), peer, size / part)
+
+
+BUILD_AND_WRITE = {
+    "ours": "import multiplexwalk as mw; mw.Layer.from_adjacency(a, nodes=names).write(out)",
+    "peer": (
+        "import networkx as nx; a = sp.triu(a); g = nx.Graph(); "
+        "g.add_weighted_edges_from((names[i], names[j], float(w)) "
+        "for i, j, w in zip(a.row, a.col, a.data)); nx.write_graphml(g, out)"
+    ),
+}
+
+
+@benchmark("matrix to GraphML, whole process", peer="networkx", sizes={"1 million edges": 10**6})
+def write_graphml_process(size, folder):
+    """Counts the memory that holds the graph too, which a job inside one process leaves out."""
+    sparse.save_npz(folder / "a.npz", network(size).adjacency, compressed=False)
+    start = (
+        "import sys, scipy.sparse as sp; a, out = sp.load_npz(sys.argv[1]), sys.argv[2]; "
+        "names = [f'sample-{i:06}' for i in range(a.shape[0])]; "
+    )
+    files = folder / "a.npz", folder / "g.graphml"
+    return Contest(*(command("-c", start + job, *files) for job in BUILD_AND_WRITE.values()))
 
 
 @benchmark("write GraphML, beside igraph", peer="igraph", sizes=MILLION)
