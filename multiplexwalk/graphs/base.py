@@ -9,6 +9,8 @@ from multiplexwalk.display import Displayed
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.interop import Exportable
 
+_NULLABLE = {"i": "Int64", "u": "UInt64", "b": "boolean"}
+
 
 class Graph(Exportable, Displayed):
     """An immutable graph that shows itself in a notebook and goes to files and other libraries."""
@@ -30,10 +32,8 @@ def attach(attributes: pd.DataFrame, table: Any, columns: dict[str, Any]) -> pd.
             )
         if not is_described.all():
             # Gaps would otherwise turn whole numbers into floats, and booleans into objects.
-            addition = addition.convert_dtypes(
-                convert_string=False, convert_floating=False, convert_integer=False
-            )
-            addition = addition.astype(dict.fromkeys(addition.select_dtypes("integer"), "Int64"))
+            nullable = {n: _NULLABLE.get(dtype.kind, dtype) for n, dtype in addition.dtypes.items()}
+            addition = addition.astype(nullable)
         for name, values in addition.reindex(nodes).items():
             attributes[name] = values
     return attributes

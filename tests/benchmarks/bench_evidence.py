@@ -18,22 +18,11 @@ def planted(n, widths=WIDTHS):
     return cohort.tables, cohort.labels
 
 
-def snfpy_clusters(arrays, k=4):
-    import snf.compute
-    from sklearn.cluster import spectral_clustering
-
-    # snfpy passes its input check an option that scikit-learn has since renamed.
-    snf.compute.check_array = lambda array, **_: np.asarray(array)
-    affinities = snf.compute.make_affinity(arrays, K=20)
-    fused = snf.compute.snf(affinities, K=20) if len(arrays) > 1 else affinities
-    return spectral_clustering(fused, n_clusters=k, random_state=0)
-
-
 def snfpy_runs(tables, n_layers=None):
-    import snf  # noqa: F401  (loaded before the clock starts)
+    from tests.benchmarks import snfpy
 
     arrays = [table.to_numpy() for table in tables.values()][:n_layers]
-    return lambda: snfpy_clusters(arrays)
+    return lambda: snfpy.subtypes(arrays, 4)
 
 
 def symmetric(n):

@@ -1,5 +1,7 @@
 """Building layers, fusing them and clustering the result."""
 
+from importlib import import_module
+
 import numpy as np
 from scipy import linalg
 
@@ -24,12 +26,7 @@ def dense_layers(n_samples):
 
 
 def snfpy():
-    """snfpy, with the argument that scikit-learn has since renamed."""
-    import snf.compute
-    from sklearn.utils import check_array
-
-    snf.compute.check_array = lambda array, force_all_finite=True: check_array(array)
-    return snf.compute
+    return import_module("tests.benchmarks.snfpy")
 
 
 def agreement_with(labels):
@@ -45,13 +42,6 @@ def default_subtypes(tables):
     return mw.cluster(mw.fuse(mw.Multiplex.from_features(tables)))
 
 
-def snfpy_subtypes(arrays, n_clusters):
-    from sklearn.cluster import spectral_clustering
-
-    peer = snfpy()
-    return spectral_clustering(peer.snf(peer.make_affinity(arrays)), n_clusters=n_clusters)
-
-
 def exact_search(values):
     from sklearn.neighbors import NearestNeighbors
 
@@ -64,7 +54,7 @@ def pipeline(n_samples, folder):
     arrays = [table.to_numpy() for table in cohort.tables.values()]
     return Contest(
         lambda: default_subtypes(cohort.tables),
-        lambda: snfpy_subtypes(arrays, 5),
+        lambda: snfpy().subtypes(arrays, 5),
         remark=agreement_with(cohort.labels),
     )
 
@@ -131,7 +121,7 @@ def against_snfpy(method):
         layers = dense_layers(n_samples)
         arrays = [layer.adjacency.toarray() for layer in layers.values()]
         peer, fuse = snfpy(), getattr(mw.fusion, method)
-        return Contest(lambda: fuse(layers), lambda: peer.snf(arrays))
+        return Contest(lambda: fuse(layers), lambda: peer.fuse(arrays))
 
 
 for name in ("snf", "rsnf", "r2snf", "anf"):
@@ -148,7 +138,7 @@ def from_tables(method):
         tables, peer = wide_cohort(n_samples).tables, snfpy()
         arrays = [table.to_numpy() for table in tables.values()]
         return Contest(
-            lambda: mw.fusion.run(tables, method), lambda: peer.snf(peer.make_affinity(arrays))
+            lambda: mw.fusion.run(tables, method), lambda: peer.network(arrays)
         )
 
 

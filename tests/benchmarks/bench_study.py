@@ -13,15 +13,6 @@ PATIENTS = {f"{n:,} patients": n for n in (100, 500, 5000)}
 SAMPLES = {f"{n:,} samples": n for n in (100, 400, 4000)}
 
 # What a script does today for the subtypes alone, with no evidence and no report.
-SNFPY_SCRIPT = """
-import sys, numpy as np, pandas as pd, snf.compute
-from sklearn.cluster import spectral_clustering
-snf.compute.check_array = lambda array, **_: np.asarray(array)
-tables = [pd.read_csv(path, sep="\\t", index_col=0) for path in sys.argv[2:]]
-fused = snf.compute.snf(snf.compute.make_affinity([t.to_numpy() for t in tables], K=20), K=20)
-labels = spectral_clustering(fused, n_clusters=snf.compute.get_n_clusters(fused)[0])
-pd.Series(labels, tables[0].index).to_csv(sys.argv[1])
-"""
 
 
 def patients(n, shares=(0.25, 0.25, 0.25, 0.25)):
@@ -182,7 +173,7 @@ def subtype_contest(n, folder, *options):
         command(
             "-m", "multiplexwalk", "subtype", *omics, *described, *options, "-o", folder / "out"
         ),
-        command("-c", SNFPY_SCRIPT, folder / "labels.csv", *omics),
+        command("-m", "tests.benchmarks.snfpy", folder / "labels.csv", *omics),
     )
 
 
