@@ -1,5 +1,6 @@
 """What the subcommands share: file arguments, options and messages."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,14 @@ import multiplexwalk as mw
 _QUIET = "multiplexwalk.quiet"
 _NOTED = "multiplexwalk.noted"
 _COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zip", ".zst")
+
+
+def _set_quiet(context: click.Context, _: click.Parameter, quiet: bool) -> None:
+    context.meta[_QUIET] = quiet
+    if quiet and not os.environ.get("TQDM_DISABLE"):
+        os.environ["TQDM_DISABLE"] = "1"  # tqdm reads it on import, which the first bar causes
+        context.call_on_close(lambda: os.environ.pop("TQDM_DISABLE"))
+
 
 out_option = click.option(
     "-o",
@@ -31,7 +40,7 @@ quiet_option = click.option(
     "--quiet",
     is_flag=True,
     expose_value=False,
-    callback=lambda context, _, value: context.meta.update({_QUIET: value}),
+    callback=_set_quiet,
     help="Print only notes on the data, and errors.",
 )
 

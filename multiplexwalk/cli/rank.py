@@ -102,7 +102,8 @@ def rank(
 ) -> None:
     """Rank genes by their closeness to known ones, over edge lists named as NAME=FILE.
 
-    Writes ranking.tsv, subnetwork.graphml (the seeds and the best candidates) and run.json.
+    Writes ranking.tsv, run.json, and the seeds with the best candidates as subnetwork.graphml
+    and, styled for Cytoscape, subnetwork.cx2.
 
     \b
     Example:  multiplexwalk rank ppi=ppi.tsv pathway=kegg.tsv --seeds PIK3R1,IRS1 -o out
@@ -213,11 +214,13 @@ def _rank(job: _Job, top: int, permutations: int | None, draft: Path) -> list[st
         )
         table = table.join(test.drop(columns="score"))
     mw.write_table(table, draft / "ranking.tsv")
-    ranking.subnetwork(top).write(draft / "subnetwork.graphml")
+    subnetwork = ranking.subnetwork(top)
+    for name in ("subnetwork.graphml", "subnetwork.cx2"):
+        subnetwork.write(draft / name)
     shown = table.filter(["rank", "score", "pvalue", "fdr"]).head(min(top, _SHOWN)).reset_index()
     return [
         f"Ranked {len(table):,} candidates. Seeds: {len(ranking.seeds):,}.",
-        shown.to_string(index=False, float_format="{:.3g}".format),
+        shown.to_string(index=False, float_format="{:.3g}".format) if len(shown) else "",
     ]
 
 

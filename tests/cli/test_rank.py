@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -45,6 +47,8 @@ def test_ranking_subnetwork_and_record(network, seeds):
     ranking = mw.rwr(network, ["G01", "G05", "G09"])
     assert_ranks_as(ranking)
     assert mw.read_graph("out/subnetwork.graphml") == ranking.subnetwork(4)
+    assert set(mw.read_graph("out/subnetwork.cx2").nodes) == set(ranking.subnetwork(4).nodes)
+    assert "visualProperties" in Path("out/subnetwork.cx2").read_text()
     record = json.loads(Path("out/run.json").read_text())
     assert record["parameters"]["restart"] == 0.7
     assert ("seeds" in record["inputs"]) == (seeds == "seeds.txt")
@@ -129,3 +133,15 @@ def test_bad_arguments(arguments, message):
     assert result.exit_code != 0
     assert message in result.stderr
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("flags", [[], ["--quiet"]])
+def test_quiet_hides_the_progress_bars(flags):
+    on_a_terminal = (
+        "import sys; from multiplexwalk.cli.main import main; "
+        "from multiplexwalk.numerics import parallel; "
+        "sys.stderr.isatty = lambda: True; parallel._PROGRESS_DELAY = 0; main()"
+    )
+    line = [sys.executable, "-c", on_a_terminal, "rank", "ppi.tsv", "--sets", "sets.gmt", *flags]
+    done = subprocess.run([*line, "-o", "out"], capture_output=True, text=True, check=True)
+    assert ("Seed sets" in done.stderr) == (not flags)
