@@ -125,7 +125,7 @@ def subtype(omics: tuple[str, ...], out: Path, **options: Any) -> None:
             restart=options["restart"],
             n_clusters=options["clusters"],
             clustering=options["clustering"],
-            known=_known_subtypes(extras.get("known subtypes"), options["known_subtypes"]),
+            known=_known_subtypes(extras.get("known subtypes"), options["known_subtypes"], cohort),
             covariates=options["covariates"],
             treatment=options["treatment"],
             gene_sets=_gene_sets(options["gene_sets"]),
@@ -153,8 +153,10 @@ def _check_sources(files: dict[str, Path], options: dict[str, Any]) -> None:
 
 def _extra_files(options: dict[str, Any]) -> dict[str, Path]:
     files = {f"gene sets {i}": path for i, path in enumerate(options["gene_sets"], 1)}
-    if options["known_subtypes"] and (path := Path(options["known_subtypes"])).is_file():
-        files["known subtypes"] = path
+    if known := options["known_subtypes"]:
+        path, has_columns = Path(known).expanduser(), options["clinical"] or options["example"]
+        if path.is_file() or not has_columns:
+            files["known subtypes"] = path
     return files
 
 
@@ -186,8 +188,11 @@ def _layer_weights(arguments: tuple[str, ...]) -> dict[str, float]:
     return weights
 
 
-def _known_subtypes(file: Path | None, column: str | None) -> Any:
-    return column if file is None else mw.read_clinical(file).iloc[:, 0]
+def _known_subtypes(file: Path | None, column: str | None, cohort: Any) -> Any:
+    if file is None:
+        return column
+    samples = dict.fromkeys(sample for table in cohort.tables.values() for sample in table.index)
+    return mw.read_clinical(file, samples=samples).iloc[:, 0]
 
 
 def _gene_sets(files: tuple[Path, ...]) -> dict[str, list[str]] | None:

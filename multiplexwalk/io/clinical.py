@@ -1,7 +1,7 @@
 """Clinical tables: anything known of each sample."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -11,20 +11,24 @@ from multiplexwalk.files import PathLike
 from multiplexwalk.io.cells import BLANKS, word_share
 from multiplexwalk.io.notes import Notes
 from multiplexwalk.io.records import Records, read_records
+from multiplexwalk.io.samples import onto
 
 _CODE_NAME = re.compile(r"(^|[\W_])(id|barcode|code)$|^icd", re.IGNORECASE)
 
 
-def read_clinical(path: PathLike, *, id_column: str | None = None) -> pd.DataFrame:
+def read_clinical(
+    path: PathLike, *, id_column: str | None = None, samples: Iterable[str] = ()
+) -> pd.DataFrame:
     """Read a clinical table as a DataFrame indexed by sample, with numbers and text as they fit.
 
     Takes plain tables and those of Xena, cBioPortal and the GDC. `id_column` names the column of
     ids, where it is neither the first nor called something like `sample` or `patient_id`.
+    Given `samples`, the result has the rows that describe them, under their ids.
     """
     notes = Notes(str(path))
     records = read_records(path, notes)
     with about(str(path)):
-        table = to_clinical(records, notes, id_column=id_column)
+        table = to_clinical(records, notes, id_column=id_column, samples=list(map(str, samples)))
     table.attrs["notes"] = notes.lines
     return table
 
@@ -44,7 +48,7 @@ def to_clinical(
     notes.say(
         f"{counted(len(table), 'row')} and {counted(table.shape[1], 'column')}; ids from {ids!r}."
     )
-    return table
+    return onto(samples, table, notes, any_tumour=False) if samples else table
 
 
 def _typed(records: Records, name: str, notes: Notes) -> pd.Series:

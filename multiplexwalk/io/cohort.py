@@ -14,7 +14,7 @@ from multiplexwalk.io.matrix import Matrix, read_matrices
 from multiplexwalk.io.notes import Notes
 from multiplexwalk.io.orientation import SIDES, orient
 from multiplexwalk.io.records import read_records
-from multiplexwalk.io.samples import barcode, look_up, preference, unify
+from multiplexwalk.io.samples import barcode, onto, preference, report_spellings, unify
 from multiplexwalk.io.survival import to_survival
 from multiplexwalk.io.tables import to_table
 from multiplexwalk.omics.cohort import Cohort
@@ -71,12 +71,10 @@ def read_cohort(
         with about(str(survival)):
             on = notes.on("survival")
             table = to_survival(records["survival"], on, time_column, event_column, samples=samples)
-            outcomes = _once_a_patient(_onto(samples, table, on, any_tumour=True), tables, on)
+            outcomes = _once_a_patient(onto(samples, table, on, any_tumour=True), tables, on)
     if clinical is not None:
         with about(str(clinical)):
-            on = notes.on("clinical")
-            table = to_clinical(records["clinical"], on, samples=samples)
-            traits = _onto(samples, table, on, any_tumour=False)
+            traits = to_clinical(records["clinical"], notes.on("clinical"), samples=samples)
     sources = {name: Path(path).expanduser() for name, path in files.items()}
     for role, path in described.items():
         sources[f"{role} table" if role in files else role] = Path(path).expanduser()
@@ -116,7 +114,7 @@ def _match_layers(tables: dict[str, pd.DataFrame], notes: Notes) -> list[str]:
     """Give each sample one id in all tables, and return those ids."""
     renamings = unify([table.index.tolist() for table in tables.values()])
     for (name, table), shared in zip(tables.items(), renamings, strict=True):
-        _report_spellings({old: new for old, new in shared.items() if old != new}, notes.on(name))
+        report_spellings({old: new for old, new in shared.items() if old != new}, notes.on(name))
         table.index = table.index.map(shared)
     n_layers = Counter(sample for table in tables.values() for sample in table.index)
     for name, table in tables.items() if len(tables) > 1 else ():
@@ -142,35 +140,6 @@ def _match_layers(tables: dict[str, pd.DataFrame], notes: Notes) -> list[str]:
             f"{preview(normals, 3)}. Remove normals if you want subtypes of the tumours alone."
         )
     return list(n_layers)
-
-
-def _report_spellings(renamed: Mapping[str, str], notes: Notes) -> None:
-    if renamed:
-        old, new = next(iter(renamed.items()))
-        notes.say(f"matched {counted(len(renamed), 'id')} written another way: {old!r} is {new!r}.")
-
-
-def _onto(
-    samples: list[str], table: pd.DataFrame, notes: Notes, *, any_tumour: bool
-) -> pd.DataFrame:
-    """The rows of `table` that describe `samples`, under the samples' ids."""
-    found = look_up(samples, table.index.tolist(), any_tumour=any_tumour)
-    if not found:
-        raise InputError(
-            f"none of its ids ({preview(table.index, 3)}) is a sample of the omics tables "
-            f"({preview(samples, 3)}). Give the files the same ids."
-        )
-    matched = [sample for sample in samples if sample in found]
-    _report_spellings({found[s]: s for s in matched if found[s] != s}, notes)
-    sentence = f"matched {len(matched):,} of {counted(len(samples), 'sample')}"
-    if absent := [sample for sample in samples if sample not in found]:
-        sentence += f"; nothing for {preview(absent)}"
-    if unused := table.index.difference(list(found.values())).tolist():
-        sentence += f"; no omics for {preview(unused, 3)}"
-    (notes.flag if len(absent) > len(matched) else notes.say)(f"{sentence}.")
-    return table.loc[[found[sample] for sample in matched]].set_axis(
-        pd.Index(matched, name="sample")
-    )
 
 
 def _once_a_patient(

@@ -2,8 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+import pandas as pd
+
+from multiplexwalk.checks import counted, preview
+from multiplexwalk.errors import InputError
+from multiplexwalk.io.notes import Notes
 
 _BARCODE = re.compile(
     r"(tcga)[-._](\w\w)[-._]([a-z0-9]{4})(?:[-._](\d\d)([a-z])?(?:[-._].*)?)?", re.ASCII
@@ -107,3 +113,32 @@ def look_up(samples: Sequence[str], records: Sequence[str], *, any_tumour: bool)
                 found[sample] = record
                 break
     return found
+
+
+def report_spellings(renamed: Mapping[str, str], notes: Notes) -> None:
+    if renamed:
+        old, new = next(iter(renamed.items()))
+        notes.say(f"matched {counted(len(renamed), 'id')} written another way: {old!r} is {new!r}.")
+
+
+def onto(
+    samples: Sequence[str], table: pd.DataFrame, notes: Notes, *, any_tumour: bool
+) -> pd.DataFrame:
+    """The rows of `table` that describe `samples`, under the samples' ids."""
+    found = look_up(samples, table.index.tolist(), any_tumour=any_tumour)
+    if not found:
+        raise InputError(
+            f"none of its ids ({preview(table.index, 3)}) is a sample of the omics tables "
+            f"({preview(samples, 3)}). Give the files the same ids."
+        )
+    matched = [sample for sample in samples if sample in found]
+    report_spellings({found[s]: s for s in matched if found[s] != s}, notes)
+    sentence = f"matched {len(matched):,} of {counted(len(samples), 'sample')}"
+    if absent := [sample for sample in samples if sample not in found]:
+        sentence += f"; nothing for {preview(absent)}"
+    if unused := table.index.difference(list(found.values())).tolist():
+        sentence += f"; no omics for {preview(unused, 3)}"
+    (notes.flag if len(absent) > len(matched) else notes.say)(f"{sentence}.")
+    return table.loc[[found[sample] for sample in matched]].set_axis(
+        pd.Index(matched, name="sample")
+    )

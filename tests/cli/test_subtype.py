@@ -27,7 +27,7 @@ def labels(tmp_path, monkeypatch):
     columns = {"wait": rng.exponential(3.0**cohort.labels), "gone": rng.integers(2, size=48)}
     columns |= {"age": rng.normal(50, 9, 48), "drug": rng.choice(["no", "yes"], 48)}
     pd.DataFrame(columns, cohort.labels.index).to_csv("patients.csv")
-    cohort.labels.to_csv("known.csv")
+    cohort.labels.rename(str.swapcase)[::-1].to_csv("known.csv")
     (tmp_path / "sets.gmt").write_text(
         "\t".join(["early", "", *cohort.tables["layer1"].columns[:9]])
     )
@@ -90,6 +90,7 @@ def test_options_find_the_planted_groups(labels, options, n_samples):
         ("--clusters 2", "no omics table"),
         (f"{LAYERS} --example", "brings its own tables"),
         ("rna=absent.tsv", "absent.tsv"),
+        (f"{LAYERS} --known-subtypes absent.tsv", "absent.tsv: there is no such file"),
         (f"{LAYERS} --restart 1.5", "restart must be a number in (0, 1]"),
         (f"{LAYERS} --method best", "found 'best'"),
         (f"{LAYERS} --clusters 500", "500"),

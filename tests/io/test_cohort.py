@@ -167,3 +167,9 @@ def test_numbered_patients_are_not_mistaken_for_entrez_ids(table, survival):
     files = {"rna": table("rna", numbered("{}", 30), PEOPLE)}
     with pytest.raises(InputError, match="--samples-in"):
         mw.read_cohort(files, survival(numbered("{}", 4)))
+
+
+def test_a_clinical_table_takes_the_ids_of_given_samples(saved):
+    path = saved("patient,group\ntcga.or.a5j2,b\nTCGA-OR-A5J1,a\nTCGA-OR-A5J3,c\n")
+    table = mw.read_clinical(path, samples=["TCGA-OR-A5J1-01A", "TCGA-OR-A5J2-01A"])
+    assert table["group"].to_dict() == {"TCGA-OR-A5J1-01A": "a", "TCGA-OR-A5J2-01A": "b"}
