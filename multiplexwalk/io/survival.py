@@ -40,7 +40,6 @@ _TRUTHS = dict.fromkeys(("true", "t", "yes", "y"), 1.0) | dict.fromkeys(
     ("false", "f", "no", "n"), 0.0
 )
 _OPTIONS = "--time-column and --event-column (in Python, time_column= and event_column=)"
-_TOLERATED_NEGATIVES = 0.02
 
 
 class _Endpoint(NamedTuple):
@@ -226,9 +225,7 @@ def _event_meaning(value: str, reversible: bool) -> float | None:
 
 
 def _require_plausible(time: np.ndarray, records: Records, endpoint: _Endpoint) -> None:
-    """A few negative times are slips in TCGA's own files, and are dropped. More are a fault."""
-    negative = time < 0
-    faulty = np.isinf(time) | (negative & (negative.mean() > _TOLERATED_NEGATIVES))
+    faulty = np.isinf(time) | (time < 0)
     if faulty.any():
         position = int(faulty.argmax())
         raise InputError(
@@ -264,12 +261,12 @@ def _without_copies(table: pd.DataFrame, records: Records, notes: Notes) -> pd.D
 
 
 def _usable(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
-    usable = (table["time"] >= 0) & table["event"].notna()
+    usable = table["time"].notna() & table["event"].notna()
     if not usable.any():
         raise InputError(f"no row has both a time and an event. Name the columns with {_OPTIONS}.")
     if not usable.all():
         notes.flag(
-            f"left out {counted((~usable).sum(), 'row')} with no event, no time or a negative "
-            f"time: {preview(table.index[~usable])}."
+            f"left out {counted((~usable).sum(), 'row')} with no event or no time: "
+            f"{preview(table.index[~usable])}."
         )
     return table[usable]

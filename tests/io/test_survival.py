@@ -105,3 +105,9 @@ def test_gdc_cases_are_joined(saved):
         table = mw.read_clinical(saved(GDC))
     assert table["vital_status"].to_dict() == {"a": "Dead", "b": "Alive"}
     assert table["drug"].isna().all()
+
+
+def test_one_negative_time_among_many_is_named(saved):
+    content = "sample,time,event\n" + "".join(f"s{i},{i - 1},1\n" for i in range(200))
+    with pytest.raises(InputError, match=r"row 's0'.*found -1"):
+        mw.read_survival(saved(content))
