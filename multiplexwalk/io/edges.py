@@ -31,6 +31,8 @@ _HEADER_WORDS = re.compile(
     r"|regulator|tf|mirna|disease|drug|pathway|phenotype|ligand|receptor|sample|patient)s?"
     r"(id|name|symbol|[ab])?(?![a-z])"
 )
+# What R, pandas and networkx call two columns that nobody has named.
+_STOCK_NAMES = (("V1", "V2"), ("X1", "X2"), ("0", "1"), ("u", "v"))
 _MAX_UNNAMED_LAYERS = 20
 _ADD_HEADER = "Add a header line that names the columns source, target, weight and layer."
 
@@ -167,10 +169,11 @@ def _has_header(sheet: Sheet, notes: Notes) -> bool:
         return False
     if any(map(is_word, over_numbers)):
         return True
+    is_known = is_known or tuple(filter(None, top))[:2] in _STOCK_NAMES
     if not is_known and sum(bool(_HEADER_WORDS.search(name.casefold())) for name in top) < 2:
         return False
     # gene1 and geneB are nodes if the rows below have gene12 or geneC.
-    stems = {_stem(name) for name in top[:2]}
+    stems = {_stem(name) or name for name in top[:2] if name}
     are_nodes = 2 * sum(_stem(cell) in stems for cell in below) > len(below)
     if are_nodes and is_known and set(top[:2]).isdisjoint(below):
         notes.flag(f"took the first line, {preview(top[:2])}, as an edge and not as a header.")
@@ -242,14 +245,8 @@ def _unnamed_roles(cells: pd.DataFrame, notes: Notes) -> _Roles:
     """Two columns of nodes, and at most one of weights and one of layers or interaction types."""
     probe = {j: cells[j].head(2000).tolist() for j in cells}
     numeric = [j for j in probe if word_share(probe[j]) < 0.5]
-    source, target, *rest = probe
-    if rest and not set(probe[source]) & set(probe[target]):
-        third = set(probe[rest[0]])
-        if target not in numeric and third & set(probe[source]):  # SIF under another suffix
-            target, rest = rest[0], rest[1:]
-        elif source not in numeric and rest != numeric[1:2] and third & set(probe[target]):
-            # The layer comes first.
-            source, target, rest = target, rest[0], [source, *rest[1:]]
+    source, target = _unnamed_ends(probe, numeric)
+    rest = [j for j in probe if not source <= j <= target]  # a SIF's type is left out
     weights = [j for j in rest if j in numeric]
     labels = [j for j in rest if j not in numeric]
     if (
@@ -258,10 +255,7 @@ def _unnamed_roles(cells: pd.DataFrame, notes: Notes) -> _Roles:
         or mostly_fractions(probe[source])
         or mostly_fractions(probe[target])
     ):
-        first = preview(cells.iloc[0], 6)
-        raise InputError(
-            f"cannot tell what the columns are in a row such as {first}. {_ADD_HEADER}"
-        )
+        raise _unclear(probe)
     layer = None
     if labels:
         values = cells[labels[0]].unique()
@@ -270,6 +264,24 @@ def _unnamed_roles(cells: pd.DataFrame, notes: Notes) -> _Roles:
         use = "left out" if layer is None else "took the layers from"
         notes.flag(f"{use} column {labels[0] + 1}, which holds {preview(values, 3)}. {_ADD_HEADER}")
     return _Roles(source, target, weights[0] if weights else None, layer)
+
+
+def _unnamed_ends(probe: dict[int, list[str]], numeric: list[int]) -> list[int]:
+    """The first two columns, unless one of them holds a few labels: a layer, or a SIF's type."""
+    values = {j: set(probe[j]) for j in list(probe)[:3]}
+    for label in (1, 0) if len(values) == 3 and values[0].isdisjoint(values[1]) else ():
+        first, second = ends = [j for j in values if j != label]
+        most = min(_MAX_UNNAMED_LAYERS, len(probe[0]) // 2, len(values[first]), len(values[second]))
+        if label not in numeric and len(values[label]) <= most and values[first] & values[second]:
+            if numeric[-1:] == [second] and len(values[label]) > 1:
+                raise _unclear(probe)  # it may as well be a weight that equals an id by chance
+            return ends
+    return [0, 1]
+
+
+def _unclear(probe: dict[int, list[str]]) -> InputError:
+    first = preview((cells[0] for cells in probe.values()), 6)
+    return InputError(f"cannot tell what the columns are in a row such as {first}. {_ADD_HEADER}")
 
 
 def _edges(
