@@ -116,7 +116,7 @@ def locate_nodes(states: States, nodes: Any) -> np.ndarray:
 def _entries(states: States, seeds: Any, kind: str | None) -> Iterator[tuple[Seed, float]]:
     if isinstance(seeds, pd.DataFrame):
         raise InputError("seeds must be ids, or a mapping of ids to weights; found a DataFrame.")
-    if isinstance(seeds, pd.Series) and pd.api.types.is_numeric_dtype(seeds):
+    if isinstance(seeds, pd.Series) and _holds_weights(states, seeds, kind):
         require_unique(seeds.index, "weighted seeds")
         seeds = seeds.to_dict()
     if not isinstance(seeds, Mapping):
@@ -136,6 +136,24 @@ def _entries(states: States, seeds: Any, kind: str | None) -> Iterator[tuple[See
             )
         else:
             raise InputError(f"seed {quoted(name)} has the weight {quoted(value)}. {_WEIGHT_RULE}")
+
+
+def _holds_weights(states: States, seeds: pd.Series, kind: str | None) -> bool:
+    """Numbers are weights by id, unless they are a table's column of numeric ids."""
+    rows = seeds.index
+    is_numbered = rows.equals(pd.RangeIndex(len(rows)))
+    is_column = rows.name is None and (is_numbered or seeds.name is not None)
+    if not (is_column and seeds.dtype.kind in "iu" and rows.dtype.kind in "iu"):
+        return pd.api.types.is_numeric_dtype(seeds)
+    known = _known_ids(states, kind)
+    if is_numbered and not rows.isin(known).all():
+        return False
+    if len(seeds) and seeds.isin(known).all():
+        raise InputError(
+            f"the seeds {preview(seeds)} may be ids, or the weights of {preview(rows)}. "
+            "Pass seeds.tolist() for ids, or seeds.to_dict() for weights."
+        )
+    return True
 
 
 def _seed(states: States, name: Any, kind: str | None) -> Seed:

@@ -94,3 +94,13 @@ def test_bad_seeds(seeds, message):
 def test_bad_seed_sets(sets, message):
     with pytest.raises(mw.InputError, match=message):
         mw.rwr_many(SYMBOLS, sets)
+
+
+def test_a_column_of_numeric_ids_is_not_taken_for_weights():
+    edges = pd.DataFrame({"source": [7157, 4193], "target": [4193, 472]})
+    ranking = mw.rwr(mw.Layer.from_edges(edges), edges["source"])
+    assert ranking.seeds.to_dict() == {4193: 0.5, 7157: 0.5}
+    path = mw.Layer.from_edges(pd.DataFrame({"source": [0, 1, 2], "target": [1, 2, 3]}))
+    assert mw.rwr(path, pd.Series({3: 3, 1: 1})).seeds.to_dict() == {1: 0.25, 3: 0.75}
+    with pytest.raises(mw.InputError, match="tolist"):
+        mw.rwr(path, pd.Series([2, 3]))
