@@ -21,7 +21,7 @@ def labels_of_nodes(layer: Layer, labels: Any) -> pd.Series:
             f"expected a Layer, such as a fused network or multiplex['rna']; "
             f"found a {type(layer).__name__}."
         )
-    subtypes = named_labels(labels)
+    subtypes = named_labels(labels, samples=layer.nodes)
     return subtypes[matched(pd.Series(1, layer.nodes), subtypes.index, "network").notna()]
 
 

@@ -202,8 +202,11 @@ def compare_labels(labels: Any, known: Any) -> LabelAgreement:
 
     >>> compare_labels([1, 1, 2, 2], ["b", "b", "a", "a"]).ari  # 1.0
     """
-    subtypes = named_labels(labels)
-    given = named_labels(known, "known labels")
+    named = [
+        x.index for x in (getattr(labels, "labels", labels), known) if isinstance(x, pd.Series)
+    ]
+    subtypes = named_labels(labels, samples=named[0] if named else None)
+    given = named_labels(known, "known labels", named[0] if named else None)
     if given.empty:
         raise InputError("the known labels are all missing. Give a column that has some.")
     other = matched(given.astype(object), subtypes.index, "column of known labels").dropna()

@@ -14,6 +14,7 @@ from multiplexwalk.numerics.distances import EuclideanSpace, Matrix, all_distanc
 from multiplexwalk.numerics.sparse import divide
 from multiplexwalk.omics.values import as_table, numeric_values
 from multiplexwalk.subtypes.inputs import cohort_tables, grouping_of, preprocessed
+from multiplexwalk.subtypes.matching import named_labels
 from multiplexwalk.subtypes.sampling import draw_samples
 
 # +1 where more is better, -1 where less is.
@@ -41,6 +42,11 @@ def validity_indices(features: Any, labels: Any, *, max_samples: int = MAX_SAMPL
     >>> validity_indices([[0.0], [1.0], [5.0], [6.0]], [1, 1, 2, 2])["dunn"]  # 4.0
     """
     values, samples = feature_matrix(features)
+    if isinstance(features, np.ndarray | list) and len(named := named_labels(labels)) == len(
+        samples
+    ):
+        # Rows without names are in the labels' order, unless the labels name them by number.
+        samples = samples if named.index.isin(samples).all() else named.index
     grouping = grouping_of(labels, samples)
     rows, codes = grouping.rows_in(samples)
     table, n_paired = index_table(values[rows], grouping.samples, [codes], max_samples)

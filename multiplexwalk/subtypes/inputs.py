@@ -35,6 +35,8 @@ def cohort_tables(tables: Any) -> dict[str, pd.DataFrame]:
     """Tables by layer name, from such a mapping, a `Cohort` or a single table."""
     if isinstance(tables, Cohort):
         tables = tables.tables
+    if isinstance(tables, list | tuple) and any(np.ndim(table) == 2 for table in tables[:1]):
+        return named_tables(tables)  # which asks for their names
     return named_tables(tables if isinstance(tables, Mapping) else {"features": tables})
 
 
@@ -43,14 +45,7 @@ def grouping_of(labels: Any, samples: pd.Index) -> Grouping:
 
     Samples without a label take no part.
     """
-    if isinstance(labels, list | tuple | np.ndarray | pd.Categorical):
-        if np.shape(labels) != samples.shape:
-            raise InputError(
-                f"there are {counted(len(labels), 'label')} for {counted(len(samples), 'sample')}. "
-                "Give one for each, or a Series indexed by sample."
-            )
-        labels = pd.Series(labels, samples)
-    labels = named_labels(labels)
+    labels = named_labels(labels, samples=samples)
     is_known = matched(pd.Series(True, samples), labels.index, "data").notna().to_numpy()
     if not is_known.all():
         unknown = labels.index[~is_known]

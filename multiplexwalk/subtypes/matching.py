@@ -2,14 +2,25 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from multiplexwalk.checks import preview, require_unique
+from multiplexwalk.checks import counted, preview, require_unique
 from multiplexwalk.errors import InputError
 
 
-def named_labels(labels: Any, what: str = "subtypes") -> pd.Series:
-    """The labels that are present, by sample. A `Subtypes` stands for its labels."""
+def named_labels(labels: Any, what: str = "subtypes", samples: pd.Index | None = None) -> pd.Series:
+    """The labels that are present, by sample. A `Subtypes` stands for its labels.
+
+    A plain list is in the order of `samples`.
+    """
+    if samples is not None and isinstance(labels, list | tuple | np.ndarray | pd.Categorical):
+        if np.shape(labels) != samples.shape:
+            raise InputError(
+                f"there are {counted(len(labels), 'label')} for {counted(len(samples), 'sample')}. "
+                "Give one for each, or a Series indexed by sample."
+            )
+        labels = pd.Series(labels, samples)
     labels = getattr(labels, "labels", labels) if not isinstance(labels, pd.Series) else labels
     if isinstance(labels, pd.DataFrame):
         raise InputError(

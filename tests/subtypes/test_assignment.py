@@ -23,7 +23,7 @@ def case():
 
 def test_held_out_adrenocortical_patients_get_the_subtype_of_the_full_run():
     tables = mw.datasets.load_acc().tables
-    labels = mw.cluster(mw.fusion.run(tables).fused, 3).labels
+    labels = mw.cluster(mw.fusion.run(tables).fused).labels
     folds = [labels.index[start::5] for start in range(5)]
     found = pd.concat(mw.assign(*split(tables, fold), labels.drop(fold)).labels for fold in folds)
     assert (found[labels.index] == labels).mean() >= 0.85

@@ -142,3 +142,12 @@ def test_the_vote_names_bad_input(cohort, fused):
         mw.vote_clusters(fused, next(iter(cohort.tables.values())).iloc[1:])
     with pytest.raises(mw.InputError, match="expected a Layer"):
         mw.vote_clusters(cohort.tables)
+
+
+def test_rows_without_names_are_in_the_order_of_the_labels():
+    features, labels = np.array([[0.0], [5.0], [1.0], [6.0]]), pd.Series([1, 2, 1, 2], list("dcba"))
+    assert mw.validity_indices(features, labels)["dunn"] == 4
+    assert mw.compare_labels(labels, list("xyxy")).ari == 1
+    assert mw.compare_labels(list("xyxy"), labels).ari == 1
+    with pytest.raises(mw.InputError, match="mapping of names"):
+        mw.rank_features([features, features.repeat(2, axis=1)], labels)
