@@ -1,12 +1,12 @@
 from .baselines import coca as coca
 from .baselines import concatenation as concatenation
+from .diffusion import r2snf as r2snf
+from .diffusion import rsnf as rsnf
+from .diffusion import snf as snf
 from .methods import METHODS as METHODS
 from .methods import Fusion as Fusion
 from .methods import run as run
 from .neighborhoods import anf as anf
 from .neighborhoods import nemo as nemo
-from .diffusion import r2snf as r2snf
-from .diffusion import rsnf as rsnf
-from .diffusion import snf as snf
 from .walks import rwrf as rwrf
 from .walks import rwrnf as rwrnf

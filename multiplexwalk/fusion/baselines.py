@@ -55,7 +55,7 @@ def coca(layers: Layers, *, n_clusters: int | None = None, n_jobs: int | None = 
     together, counts = np.zeros((len(order),) * 2), {}
     for name, adjacency in zip(multiplex, adjacencies, strict=True):
         undirected = adjacency + adjacency.T if multiplex[name].directed else adjacency
-        with limit_threads(n_jobs):
+        with limit_threads(n_jobs, n_rows=len(multiplex.nodes)):
             clusters = SpectralClusters(undirected, max(MAX_CLUSTERS, n_clusters or 0), n_jobs)
             counts[name] = int(min(n_clusters or clusters.best_count(), len(order)))
             labels = clusters.labels(counts[name])

@@ -59,7 +59,8 @@ def weight_vector(multiplex: Multiplex, layer_weights: Mapping[str, float] | Non
     for name, weight in () if layer_weights is None else layer_weights.items():
         if not (isinstance(weight, Real) and 0 <= float(weight) < np.inf):
             raise InputError(
-                f"the weight of layer {name!r} must be finite and at least 0; found {quoted(weight)}."
+                f"the weight of layer {name!r} must be finite and at least 0; "
+                f"found {quoted(weight)}."
             )
         weights[locate([name], pd.Index(list(multiplex)), "layer")] = weight
     if not weights.any():

@@ -96,7 +96,7 @@ def _fuse(
     require_dense(multiplex, 2 * len(multiplex) + 4, method)
     adjacencies, order = in_name_order(multiplex)
     states, spreads = [], []
-    with limit_threads(n_jobs):
+    with limit_threads(n_jobs, n_rows=len(multiplex.nodes)):
         for adjacency in adjacencies:
             kernel = half_normalized(to_dense(adjacency))
             spreads.append(strongest_transitions(kernel, n_neighbors))

@@ -1,4 +1,4 @@
-"""Fusion of nearest-neighbour transitions: ANF (Ma and Zhang 2017), NEMO (Rappoport and Shamir 2019)."""
+"""Fusion of neighbourhoods: ANF (Ma and Zhang 2017) and NEMO (Rappoport and Shamir 2019)."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -75,7 +75,7 @@ def nemo_neighbors(n_samples: int, n_neighbors: int | None) -> int:
 
 
 def average_neighborhoods(layers: Layers) -> Layer:
-    """NEMO on its kernels: each pair's mean, over the layers that have both, of their transitions."""
+    """NEMO on its kernels: each pair's mean transition, over the layers that have both."""
     multiplex = as_multiplex(layers)
     require_dense(multiplex, 4, "nemo")
     tie_rank, counts = name_rank(multiplex.nodes), {}

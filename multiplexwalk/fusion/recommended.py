@@ -1,4 +1,4 @@
-"""The recommended fusion: a walk that trusts layers and edges as far as other layers bear them out."""
+"""The recommended fusion: a walk that trusts layers and edges as far as others bear them out."""
 
 from collections.abc import Mapping
 
@@ -10,14 +10,13 @@ from multiplexwalk.checks import preview
 from multiplexwalk.errors import warn
 from multiplexwalk.fusion.common import Layers, as_multiplex, weight_vector
 from multiplexwalk.fusion.walks import walk_fusion
-from multiplexwalk.graphs import agreement
+from multiplexwalk.graphs.agreement import outline, pair_table
 from multiplexwalk.graphs.coupling import NeighborCoupling
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
-from multiplexwalk.graphs.names import name_order
-from multiplexwalk.numerics.parallel import limit_threads, run_threads, spans
-from multiplexwalk.numerics.sparse import entry_rows, relabel, with_data
-from multiplexwalk.numerics.spectral import N_EIGENVECTORS, diffusion_directions, graph_spectrum
+from multiplexwalk.numerics.parallel import run_threads, spans
+from multiplexwalk.numerics.sparse import entry_rows, with_data
+from multiplexwalk.numerics.spectral import diffusion_directions
 
 # Past this many samples the exact routes cost more than the rest of the analysis.
 _EXACT_UP_TO = 1_000
@@ -29,7 +28,6 @@ _MIN_EXPECTED = 8
 _UNSUPPORTED = 0.1
 # A region is what a walk of this many steps does not leave.
 _REGION_STEPS = 32
-_REGION_TOLERANCE = 0.2
 _SEED_SHARE = 0.9
 _EDGE_BLOCK = 2**14
 
@@ -53,16 +51,8 @@ def fuse(
     is the share of the walks that it leaves out.
     """
     multiplex = as_multiplex(layers)
-    is_present = multiplex.presence.to_numpy().T
-    graphs = {n: agreement.neighborhoods(layer, multiplex.nodes) for n, layer in multiplex.items()}
-    if layer_weights is None:
-        layer_weights = _weights_by_agreement(
-            agreement.pair_table(graphs, is_present), list(graphs)
-        )
-    weights = weight_vector(multiplex, layer_weights)
-    with limit_threads(n_jobs):
-        supported = _weigh_edges(multiplex, list(graphs.values()), weights / weights.max(), n_jobs)
-    evidence = (weights > 0) @ is_present.astype(float)
+    supported, weights = _weigh(multiplex, layer_weights, n_jobs)
+    evidence = multiplex.presence.to_numpy(dtype=float) @ (weights > 0)
     return walk_fusion(
         "walk",
         supported,
@@ -78,17 +68,42 @@ def fuse(
     )
 
 
-def _weights_by_agreement(pairs: pd.DataFrame, names: list[str]) -> dict[str, float]:
+def _weigh(
+    multiplex: Multiplex, layer_weights: Mapping[str, float] | None, n_jobs: int | None
+) -> tuple[Multiplex, np.ndarray]:
+    """The multiplex with its edges weighed by the other layers, and the layers' weights."""
+    weights = weight_vector(multiplex, layer_weights)
+    if len(multiplex) == 1:
+        return multiplex, weights
+    outlines = {name: outline(layer, multiplex.nodes, n_jobs) for name, layer in multiplex.items()}
+    if layer_weights is None:
+        weights = _weights_by_agreement(pair_table(outlines), list(multiplex))
+    regions = {
+        name: (diffusion_directions(shape.values, shape.vectors, _REGION_STEPS), trust)
+        for (name, shape), trust in zip(outlines.items(), weights / weights.max(), strict=True)
+        if trust > 0 and shape.links.nnz
+    }
+    layers = {}
+    for name, layer in multiplex.items():
+        adjacency, positions = layer.adjacency, multiplex.nodes.get_indexer(layer.nodes)
+        strengths = adjacency.data.copy()
+        for other, (points, trust) in regions.items():
+            if other != name and adjacency.nnz:
+                strengths *= _support(adjacency, points[positions], n_jobs) ** np.float32(trust)
+        layers[name] = Layer(with_data(adjacency, strengths), layer.nodes, directed=layer.directed)
+    return Multiplex(layers, multiplex.coupling, attributes=multiplex.attributes), weights
+
+
+def _weights_by_agreement(pairs: pd.DataFrame, names: list[str]) -> np.ndarray:
     """In proportion to each layer's best z-score; equal if no two layers surely agree."""
     best = np.full(len(names), np.nan)
-    for first, second, expected, z in pairs[["layer", "other", "expected", "z"]].to_numpy():
-        if expected >= _MIN_EXPECTED:
-            ends = [names.index(first), names.index(second)]
-            best[ends] = np.fmax(best[ends], z)
+    for pair in pairs.itertuples():
+        if pair.expected >= _MIN_EXPECTED:
+            ends = [names.index(pair.layer), names.index(pair.other)]
+            # Broad agreement proves a layer, but its size does not compare with that of edges.
+            best[ends] = np.fmax(best[ends], np.fmax(pair.z, np.minimum(pair.broad_z, _CERTAIN_Z)))
     is_judged = ~np.isnan(best)
-    if not is_judged.any():
-        return {}
-    best[~is_judged] = best[is_judged].max()
+    best[~is_judged] = best[is_judged].max(initial=0)
     certainty = np.clip((best - _CHANCE_Z) / (_CERTAIN_Z - _CHANCE_Z), 0, 1)
     weights = certainty * best / max(best.max(), 1) + (1 - certainty.max())
     is_alone = is_judged & (certainty == 0)
@@ -100,43 +115,7 @@ def _weights_by_agreement(pairs: pd.DataFrame, names: list[str]) -> dict[str, fl
             f"shuffled sample ids or an unrelated signal; {fate} the fusion. "
             "Set layer_weights to decide yourself."
         )
-    return dict(zip(names, weights.tolist(), strict=True))
-
-
-def _weigh_edges(
-    multiplex: Multiplex, graphs: list[sparse.csr_array], trust: np.ndarray, n_jobs: int | None
-) -> Multiplex:
-    """Scale each edge by how close its ends lie in each other layer, to the power of its trust."""
-    if len(multiplex) == 1:
-        return multiplex
-    order = name_order(multiplex.nodes)
-    regions = {
-        name: (_regions(graph, order, n_jobs), power)
-        for name, graph, power in zip(multiplex, graphs, trust, strict=True)
-        if power > 0
-    }
-    layers = {}
-    for name, layer in multiplex.items():
-        adjacency, positions = layer.adjacency, multiplex.nodes.get_indexer(layer.nodes)
-        weights = adjacency.data.copy()
-        for other, (points, power) in regions.items():
-            if other != name and adjacency.nnz:
-                weights *= _support(adjacency, points[positions], n_jobs) ** np.float32(power)
-        layers[name] = Layer(with_data(adjacency, weights), layer.nodes, directed=layer.directed)
-    return Multiplex(layers, multiplex.coupling, attributes=multiplex.attributes)
-
-
-def _regions(graph: sparse.csr_array, order: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    """Unit vectors that are alike within a region of the graph; NaN for a node without edges."""
-    linked = order[np.diff(graph.indptr)[order] > 0]
-    points = np.full((len(order), min(N_EIGENVECTORS, len(linked))), np.nan, dtype=np.float32)
-    if len(linked):
-        positions = np.full(len(order), -1)
-        positions[linked] = np.arange(len(linked))
-        part = relabel(graph, positions, len(linked))
-        values, vectors = graph_spectrum(part, N_EIGENVECTORS, _REGION_TOLERANCE, n_jobs)
-        points[linked] = diffusion_directions(values, vectors, _REGION_STEPS)
-    return points
+    return weights / weights.sum()
 
 
 def _support(adjacency: sparse.csr_array, points: np.ndarray, n_jobs: int | None) -> np.ndarray:

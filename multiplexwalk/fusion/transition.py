@@ -60,7 +60,7 @@ class FusionWalk:
         return self._supra([(moves.steps(), moves.switches) for moves in self.layers])
 
     def seed_groups(self) -> list[tuple[sparse.csr_array, sparse.csr_array]]:
-        """Pairs of starts (n x Ln) and readouts (Ln x n). Their walks add up to the fused matrix."""
+        """Starts (n x Ln) with their readouts (Ln x n), whose walks add up to the fusion."""
         n, n_layers = self.n_nodes, len(self.layers)
         if self.one_seed:
             starts = sparse.hstack([diagonal(moves.share) for moves in self.layers], format="csr")

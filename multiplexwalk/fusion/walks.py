@@ -107,7 +107,7 @@ def walk_fusion(
         require_dense(multiplex, n_arrays, f"the {route} route")
     walk = fusion_walk(multiplex, weights, stay=stay, seed_share=seed_share)
     ends: np.ndarray | sparse.csr_array
-    with limit_threads(n_jobs):
+    with limit_threads(n_jobs, n_rows=len(multiplex.nodes)):
         if route == "closed_form":
             ends = closed_form(walk, restart)
         elif route == "iterative":

@@ -75,8 +75,8 @@ def from_edges(edges: Any, directed: bool, nodes: Any) -> tuple[sparse.csr_array
     source, target, weights = edge_columns(edges)
     if {source.dtype.kind, target.dtype.kind} == {"i", "O"}:
         raise InputError(
-            f"one end of the edges is named by numbers and the other by text ({quoted(source.iloc[0])}"
-            f" and {quoted(target.iloc[0])}), so they could never match. Use edges.astype(str)."
+            "one end of the edges is named by numbers and the other by text, as in "
+            f"{_edge(source.iloc[0], target.iloc[0])}, so they never match. Use edges.astype(str)."
         )
     codes, names = pd.factorize(pd.concat([source, target], ignore_index=True), sort=True)
     names = pd.Index(np.asarray(names)) if isinstance(names, pd.CategoricalIndex) else names

@@ -19,6 +19,7 @@ from multiplexwalk.omics.values import mixed_values, numeric_values, refuse_firs
 
 # The distances, the bandwidths, the kernel and the index of a full graph.
 _FULL_GRAPH_BYTES_PER_PAIR = 44
+BINARY_METRICS = ("jaccard", "hamming")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +55,7 @@ def table_graph(
         values, is_category = mixed_values(table)
         return similarity_graph(values, table.index, recipe, n_jobs, is_category)
     numbers = numeric_values(table)
-    if recipe.metric in ("jaccard", "hamming"):
+    if recipe.metric in BINARY_METRICS:
         stored = numbers if isinstance(numbers, np.ndarray) else numbers.data
         advice = f"The metric {recipe.metric!r} takes only 0 and 1."
         refuse_first(table, numbers, (stored != 0) & (stored != 1), advice)
@@ -78,7 +79,8 @@ def similarity_graph(
         )
     # In name order, neither ties nor rounding depend on the order of the rows.
     order = name_order(samples)
-    space = _space(values[order], recipe.metric, is_category)
+    is_sorted = samples.is_monotonic_increasing
+    space = _space(values if is_sorted else values[order], recipe.metric, is_category)
     info = {k: v.item() if isinstance(v, np.generic) else v for k, v in asdict(recipe).items()}
     info["n_features"] = width
     shape = {name: info[name] for name in ("kernel", "bandwidth", "scale_neighbors")}
@@ -88,9 +90,9 @@ def similarity_graph(
             f"a layer with every edge between {n_samples:,} samples",
             "Set n_neighbors for a sparse layer, and fuse with the default method.",
         )
-        with limit_threads(n_jobs):
+        with limit_threads(n_jobs, n_rows=n_samples):
             graph = kernels.full_graph(distances.all_distances(space), **shape)
-        if (np.diff(order) < 0).any():
+        if not is_sorted:
             graph = graph[np.ix_(order.argsort(), order.argsort())]
         return from_dense(graph), info | {"search": "exact"}
     if recipe.n_neighbors >= n_samples:
@@ -99,7 +101,8 @@ def similarity_graph(
             "so every pair is linked."
         )
     count = min(max(recipe.n_neighbors, recipe.scale_neighbors), n_samples - 1)
-    found = nearest_neighbors(space, count, search=recipe.search, n_jobs=n_jobs)
+    with limit_threads(n_jobs, n_rows=n_samples):
+        found = nearest_neighbors(space, count, search=recipe.search, n_jobs=n_jobs)
     info |= (
         {"search": "exact"}
         if found.recall is None

@@ -108,7 +108,7 @@ class Layer(Graph):
     def from_adjacency(
         cls, matrix: Any, *, nodes: Any = None, directed: bool | None = None
     ) -> Self:
-        """Keep a square frame, array or sparse matrix as given. Unless symmetric, it is directed."""
+        """Keep a square frame, array or sparse matrix as given: directed, unless symmetric."""
         adjacency, names = matrices.from_square(matrix, nodes)
         adjacency, directed = matrices.settle_direction(adjacency, directed)
         return cls(adjacency, names, directed=directed)

@@ -12,7 +12,7 @@ from scipy import sparse
 from multiplexwalk.checks import counted, preview, require_choice
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs import adjacency as matrices
-from multiplexwalk.graphs import agreement
+from multiplexwalk.graphs.agreement import outline, pair_table
 from multiplexwalk.graphs.base import Graph, attach, beside_attributes, same_attributes
 from multiplexwalk.graphs.coupling import Coupling, IdentityCoupling
 from multiplexwalk.graphs.layer import Layer
@@ -164,10 +164,10 @@ class Multiplex(Graph, Mapping[str, Layer]):
     def agreement(self) -> pd.DataFrame:
         """For each pair of layers, the edges that they share, against shuffled names.
 
-        `fold` is shared over expected, and `z` the excess in standard deviations.
+        `fold` is shared over expected, and `z` the excess in standard deviations. `broad_z` is the
+        same for the likeness of the layers' leading eigenvectors.
         """
-        graphs = {name: agreement.neighborhoods(layer, self._nodes) for name, layer in self.items()}
-        return agreement.pair_table(graphs, self._is_present)
+        return pair_table({name: outline(layer, self._nodes) for name, layer in self.items()})
 
     def neighbors(self, node: Any) -> pd.DataFrame:
         """Neighbours by layers: the weight of each edge from `node`, or 0."""

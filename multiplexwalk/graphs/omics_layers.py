@@ -8,7 +8,7 @@ import pandas as pd
 
 from multiplexwalk.checks import counted, preview, require_count
 from multiplexwalk.errors import InputError, about, warn
-from multiplexwalk.graphs.features import GraphRecipe, similarity_graph, table_graph
+from multiplexwalk.graphs.features import BINARY_METRICS, GraphRecipe, similarity_graph
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.names import locate, name_order, union
 from multiplexwalk.numerics.components import principal_components
@@ -48,7 +48,7 @@ def omics_layers(
     cleaned = clean_complete_cases(tables, cleaning) if complete_cases else {}
     layers = {}
     for name, table in tables.items():
-        with about(f"layer {name!r}"), limit_threads(n_jobs):
+        with about(f"layer {name!r}"), limit_threads(n_jobs, n_rows=len(table)):
             data = cleaned.pop(name, None) or preprocess(table, **cleaning[name])
             layers[name] = _layer(data, chosen[name], n_jobs)
     return layers
@@ -115,6 +115,10 @@ def _layer(data: Preprocessed, options: dict[str, Any], n_jobs: int | None) -> L
     if options.get("n_neighbors", True) is not None:
         defaults["kernel"] = "shared_neighbors"
     recipe = GraphRecipe(**defaults | options)
+    if recipe.metric in BINARY_METRICS and data.data_type != "binary":
+        raise InputError(
+            f"the metric {recipe.metric!r} takes a table of 0 and 1; this one is {data.data_type}."
+        )
     if n_components not in ("auto", None):
         require_count("n_components", n_components)
     if n_components == "auto":
@@ -129,6 +133,6 @@ def _layer(data: Preprocessed, options: dict[str, Any], n_jobs: int | None) -> L
         adjacency, info = similarity_graph(scores[order.argsort()], data.samples, recipe, n_jobs)
         info |= {"n_features": width, "n_components": scores.shape[1]}
     else:
-        adjacency, info = table_graph(data.table, recipe, n_jobs)
+        adjacency, info = similarity_graph(values, data.samples, recipe, n_jobs)
     info["data_type"] = data.data_type
     return Layer(adjacency, data.samples, info=info, record=data.record)

@@ -51,12 +51,17 @@ def unit_rows(points: np.ndarray) -> np.ndarray:
     return points * divide(1.0, np.sqrt(squared_lengths(points)))[:, None]
 
 
-def _anchored(values: Matrix) -> Matrix:
-    """Add a constant feature. Rows near the origin, whose directions are noise, then stay close."""
-    anchor = np.full((values.shape[0], 1), np.sqrt(_ANCHOR * squared_lengths(values).mean()))
-    if isinstance(values, np.ndarray):
-        return np.hstack([values, anchor])
-    return sparse.hstack([values, sparse.csr_array(anchor)], format="csr")
+def _anchored_directions(values: Matrix) -> Matrix:
+    """Unit rows with one constant feature more, which keeps rows near the origin together."""
+    lengths = squared_lengths(values)
+    anchor = np.sqrt(_ANCHOR * lengths.mean())
+    scale = divide(1.0, np.sqrt(lengths + anchor**2))[:, None]
+    if not isinstance(values, np.ndarray):
+        return sparse.hstack([values * scale, sparse.csr_array(anchor * scale)], format="csr")
+    points = np.empty_like(values, shape=(len(values), values.shape[1] + 1))
+    np.multiply(values, scale, out=points[:, :-1])
+    points[:, -1:] = anchor * scale
+    return points
 
 
 class EuclideanSpace:
@@ -67,8 +72,6 @@ class EuclideanSpace:
         self._metric = metric
         # Centring a sparse row would fill it, so its mean is taken off the products instead.
         self._offsets: np.ndarray | None = None
-        if metric == "anchored_cosine":
-            values = _anchored(values)
         if metric in ("correlation", "cosine", "anchored_cosine"):
             self.points = self._on_unit_sphere(values)
             # A row without a direction is thereby at distance 1 from every other.
@@ -80,6 +83,8 @@ class EuclideanSpace:
             self.lengths = squared_lengths(self.points)
 
     def _on_unit_sphere(self, values: Matrix) -> Matrix:
+        if self._metric == "anchored_cosine":
+            return _anchored_directions(values)
         centre = self._metric == "correlation"
         if isinstance(values, np.ndarray):
             if centre:

@@ -12,7 +12,7 @@ from multiplexwalk.numerics.sparse import with_data
 Operator = Callable[[np.ndarray], np.ndarray]
 
 # Up to this size a full decomposition is the quicker way.
-_DIRECT_SIZE = 320
+_DIRECT_SIZE = 160
 _FILTER_DEGREE = 8
 _MAX_ROUNDS = 25
 _CACHED_ROWS = 1000

@@ -62,7 +62,7 @@ def neighbor_graph(
 
 
 def _shared_neighbors(columns: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    """The Jaccard index of each point's neighbourhood with each neighbour's, themselves included."""
+    """The Jaccard index of each point's neighbourhood with its neighbours'; each is in its own."""
     circles = np.column_stack([np.arange(len(columns), dtype=columns.dtype), columns])
     size = circles.shape[1]
 

@@ -24,6 +24,8 @@ _TASKS_AHEAD = 3
 # Seconds for which a batch runs before its bar appears.
 _PROGRESS_DELAY = 1
 _CONNECT_SECONDS = 10
+# On smaller matrices BLAS's threads gain little, and on a busy machine they lose tenfold.
+_THREADED_ROWS = 600
 _worker = threading.local()
 
 
@@ -39,8 +41,11 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, _core_count() + 1 + n_jobs)
 
 
-def limit_threads(n_jobs: int | None) -> AbstractContextManager[Any]:
-    """Hold BLAS and OpenMP to `n_jobs` threads inside the block."""
+def limit_threads(n_jobs: int | None, *, n_rows: int | None = None) -> AbstractContextManager[Any]:
+    """Hold BLAS and OpenMP to `n_jobs` threads inside the block, or to one for few `n_rows`."""
+    _check_jobs(n_jobs)
+    if n_rows is not None and n_rows < _THREADED_ROWS:
+        n_jobs = 1
     if _in_task() or (n_jobs is None and _configured_jobs() is None):
         return nullcontext()
     return native_threads.at_most(thread_count(n_jobs))

@@ -12,6 +12,7 @@ from multiplexwalk.checks import counted, preview, require_choice, require_share
 from multiplexwalk.display import Displayed
 from multiplexwalk.errors import InputError, warn
 from multiplexwalk.numerics.distances import Matrix
+from multiplexwalk.numerics.parallel import spans
 from multiplexwalk.numerics.sparse import scale_columns, with_data
 from multiplexwalk.omics.record import Record
 from multiplexwalk.omics.values import as_table, category_columns, mixed_values, numeric_values
@@ -19,8 +20,9 @@ from multiplexwalk.omics.values import as_table, category_columns, mixed_values,
 DATA_TYPES = ("continuous", "counts", "binary", "mixed")
 # No log scale reaches this: 2**30 is more reads than a sequencing run gives one gene.
 _LARGEST_LOG = 30
-# Features with words make a table a clinical one only if it is no wider than those are.
+# With fewer columns of words than this, they are annotations left in an omics table by mistake.
 _MIXED_SHARE = 0.05
+_BLOCK_ENTRIES = 2**15
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -185,7 +187,7 @@ def _complete_enough(
     """
     kept = [np.arange(len(samples)), np.arange(len(features))]
     is_missing = _is_missing(values)
-    if not is_missing.sum():
+    if not is_missing.max():
         return kept[0], kept[1]
     steps = [
         (0, max(0.9, max_missing)),
@@ -260,11 +262,16 @@ def _moments(values: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each column's mean, its deviation once the gaps hold that mean, and its number of gaps."""
     n_samples = values.shape[0]
     is_missing = _is_missing(values)
-    n_missing = is_missing.sum(axis=0)
+    n_missing = is_missing.sum(axis=0) if is_missing.max() else np.zeros(values.shape[1], int)
     if isinstance(values, np.ndarray):
         known = ~is_missing if n_missing.any() else True
         means = values.mean(axis=0, where=known)
-        squares = values.var(axis=0, where=known, mean=means[None]) * (n_samples - n_missing)
+        squares = np.zeros(len(means))
+        for rows in spans(n_samples, _BLOCK_ENTRIES // len(means) + 8):
+            deviations = values[rows] - means
+            if n_missing.any():
+                deviations[is_missing[rows]] = 0
+            squares += np.einsum("ij,ij->j", deviations, deviations)
     else:
         values = with_data(values, np.nan_to_num(values.data))
         means = values.sum(axis=0) / (n_samples - n_missing)
@@ -291,4 +298,6 @@ def _numbered(names: pd.Index) -> pd.MultiIndex:
 
 
 def _labelled(values: Matrix, samples: pd.Index, features: pd.Index) -> pd.DataFrame:
-    return as_table(values, samples).set_axis(features, axis=1)
+    table = as_table(values)
+    table.index, table.columns = samples, features
+    return table

@@ -1,9 +1,10 @@
 """The record of each sample and feature that was dropped, filled or changed."""
 
 from collections.abc import Collection, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 COLUMNS = ["axis", "name", "action", "reason"]
@@ -19,4 +20,5 @@ class Record:
         self._rows += [(axis, name, action, r) for name, r in zip(names, reasons, strict=False)]
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self._rows, columns=COLUMNS, dtype=object)
+        cells = np.fromiter(chain.from_iterable(self._rows), object).reshape(-1, len(COLUMNS))
+        return pd.DataFrame(cells, columns=COLUMNS, dtype=object)

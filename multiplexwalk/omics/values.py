@@ -27,7 +27,7 @@ def as_table(data: Any, samples: Any = None) -> pd.DataFrame:
     if samples is not None:
         if len(samples) != len(table):
             raise InputError(f"{len(samples)} names were given for {len(table)} rows.")
-        table = table.set_axis(pd.Index(samples))
+        table.index = pd.Index(samples)
     if table.empty:
         raise InputError(f"the table is empty: {len(table)} samples by {table.shape[1]} features.")
     require_unique(table.index, "sample ids")
@@ -35,13 +35,13 @@ def as_table(data: Any, samples: Any = None) -> pd.DataFrame:
 
 
 def is_sparse(table: pd.DataFrame) -> bool:
-    return all(isinstance(dtype, pd.SparseDtype) for dtype in set(table.dtypes))
+    return all(isinstance(dtype, pd.SparseDtype) for dtype in table.dtypes.unique())
 
 
 def category_columns(table: pd.DataFrame) -> np.ndarray:
     """Which columns hold categories. Words among mostly numbers are a slip, and an error."""
     is_category = np.zeros(table.shape[1], dtype=bool)
-    text_types = {t for t in set(table.dtypes) if not pd.api.types.is_numeric_dtype(t)}
+    text_types = {t for t in table.dtypes.unique() if not pd.api.types.is_numeric_dtype(t)}
     for j in np.flatnonzero(table.dtypes.isin(text_types)) if text_types else ():
         column = table.iloc[:, j].dropna()
         if isinstance(column.dtype, pd.CategoricalDtype):
@@ -70,7 +70,7 @@ def numeric_values(table: pd.DataFrame, *, allow_missing: bool = False) -> Matri
     values: Matrix
     if is_sparse(table):
         values = _sparse_values(table)
-    elif any(not isinstance(t, np.dtype) or t == object for t in set(table.dtypes)):
+    elif any(not isinstance(t, np.dtype) or t.kind == "O" for t in table.dtypes.unique()):
         values = table.to_numpy(dtype=object, na_value=np.nan).astype(float)
     else:
         values = table.to_numpy(dtype=float)

@@ -58,14 +58,14 @@ class Spectrum:
                 f"expected a Layer; found a {type(layer).__name__}. Fuse a Multiplex with mw.fuse, "
                 "or wrap a similarity matrix with mw.Layer.from_adjacency."
             )
-        require_count("max_clusters", max_clusters)
         # In name order, the result does not depend on the order of the rows.
         order = name_order(layer.nodes)
         self._nodes, self._restore = layer.nodes, order.argsort()
         adjacency = layer.aligned(layer.nodes[order])
         self._adjacency = (adjacency + adjacency.T) / 2 if layer.directed else adjacency
         _check_links(self._adjacency, layer.nodes[order])
-        self._clusters = SpectralClusters(self._adjacency, max_clusters, n_jobs)
+        with limit_threads(n_jobs, n_rows=len(layer)):
+            self._clusters = SpectralClusters(self._adjacency, max_clusters, n_jobs)
         candidates = pd.Index(self._clusters.candidates, name="k")
         self.eigengaps = pd.Series(self._clusters.scores(), candidates, name="eigengap")
 
@@ -75,7 +75,8 @@ class Spectrum:
         if method == "leiden":
             codes = _leiden(self._adjacency, n_clusters)
         else:
-            codes = self._clusters.labels(n_clusters or self._clusters.best_count())
+            with limit_threads(1):  # k-means multiplies only thin matrices
+                codes = self._clusters.labels(n_clusters or self._clusters.best_count())
         labels = pd.Series(codes[self._restore] + 1, self._nodes, name="subtype")
         points = self._clusters.embedding(codes.max() + 1)[self._restore]
         return Subtypes(labels, self.eigengaps, pd.DataFrame(points, self._nodes), method)
@@ -101,9 +102,8 @@ def cluster(
     require_choice("method", method, ("spectral", "leiden"))
     if n_clusters is not None:
         require_count("n_clusters", n_clusters)
-    with limit_threads(n_jobs):
-        spectrum = Spectrum(layer, max(max_clusters, n_clusters or 0), n_jobs)
-        return spectrum.cluster(n_clusters, method)
+    require_count("max_clusters", max_clusters, minimum=2)
+    return Spectrum(layer, max(max_clusters, n_clusters or 0), n_jobs).cluster(n_clusters, method)
 
 
 def _check_links(adjacency: sparse.csr_array, nodes: pd.Index) -> None:

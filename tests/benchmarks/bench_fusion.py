@@ -137,9 +137,7 @@ def from_tables(method):
     def prepare(n_samples, folder):
         tables, peer = wide_cohort(n_samples).tables, snfpy()
         arrays = [table.to_numpy() for table in tables.values()]
-        return Contest(
-            lambda: mw.fusion.run(tables, method), lambda: peer.network(arrays)
-        )
+        return Contest(lambda: mw.fusion.run(tables, method), lambda: peer.network(arrays))
 
 
 for name in ("nemo", "concatenation", "coca"):

@@ -96,3 +96,19 @@ def test_threads_do_not_change_the_result():
     tables = mw.datasets.planted_groups(1500, (30, 30)).tables
     one, two = (mw.fuse(mw.Multiplex.from_features(tables, n_jobs=n), n_jobs=n) for n in (1, 2))
     assert abs(one.adjacency - two.adjacency).max() < 1e-5
+
+
+def test_weak_layers_of_a_large_cohort_are_told_from_noise():
+    tables = mw.datasets.planted_groups(3000, (50, 50, 30), 4, separation=2.3).tables
+    tables["noise"] = mw.datasets.planted_groups(3000, (50,), separation=0, seed=1).tables["layer1"]
+    with pytest.warns(mw.DataWarning, match="^'noise': no agreement"):
+        weights = mw.fuse(mw.Multiplex.from_features(tables)).info["layer_weights"]
+    assert weights.pop("noise") == 0
+    assert min(weights.values()) > 0.25
+
+
+def test_a_layer_without_edges_does_no_harm():
+    cohort = mw.datasets.planted_groups(90)
+    layers = dict(mw.Multiplex.from_features(cohort.tables))
+    layers["empty"] = mw.Layer.from_edges([], nodes=cohort.labels.index)
+    assert adjusted_rand_score(cohort.labels, mw.cluster(mw.fuse(layers)).labels) == 1
