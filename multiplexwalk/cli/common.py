@@ -68,6 +68,20 @@ def named_files(arguments: Iterable[str]) -> dict[str, Path]:
     return files
 
 
+def layer_weights(option: str, arguments: Iterable[str]) -> dict[str, float]:
+    """The weights in the `NAME=WEIGHT,...` arguments of `option`."""
+    weights = {}
+    for argument in (part for listed in arguments for part in listed.split(",")):
+        name, _, number = argument.rpartition("=")
+        try:
+            weights[name.strip()] = float(number if name else "")
+        except ValueError:
+            raise mw.InputError(
+                f"{option} takes NAME=WEIGHT, such as mrna=2,mirna=1; found {argument!r}."
+            ) from None
+    return weights
+
+
 def say(message: str) -> None:
     """Print a line of the run's account, unless `--quiet` or it has been a note already."""
     meta = click.get_current_context().meta

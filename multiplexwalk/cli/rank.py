@@ -11,6 +11,7 @@ import click
 import multiplexwalk as mw
 from multiplexwalk.cli.common import (
     jobs_option,
+    layer_weights,
     named_files,
     out_option,
     quiet_option,
@@ -114,7 +115,7 @@ def rank(
     job = _network(layers, config, example, directed)
     _add_seeds(job, seeds, sets)
     if chosen["layer_restart"] is not None:
-        chosen["layer_restart"] = _layer_weights(chosen["layer_restart"])
+        chosen["layer_restart"] = layer_weights("--layer-restart", [chosen["layer_restart"]])
     given = {name: value for name, value in chosen.items() if value is not None}
     job.options = _defaults() | job.options | given | {"n_jobs": jobs}
     top, validates = top or (100 if sets else 20), cross_validate or folds is not None
@@ -186,16 +187,6 @@ def _add_seeds(job: _Job, seeds: tuple[str, ...], sets: Path | None) -> None:
         job.files |= {"seeds" + f" {i + 1}" * (i > 0): Path(path) for i, path in enumerate(paths)}
     elif job.seeds is None:
         raise click.UsageError("Name the known genes with --seeds, or give --sets a GMT file.")
-
-
-def _layer_weights(text: str) -> dict[str, float]:
-    try:
-        pairs = [part.rsplit("=", 1) for part in text.split(",")]
-        return {name.strip(): float(weight) for name, weight in pairs}
-    except ValueError:
-        raise click.UsageError(
-            f"--layer-restart is like ppi=2,pathway=1; found {text!r}."
-        ) from None
 
 
 def _defaults() -> dict[str, Any]:

@@ -110,7 +110,7 @@ def subtype(omics: tuple[str, ...], out: Path, **options: Any) -> None:
     """
     files = common.named_files(omics)
     _check_sources(files, options)
-    weights = _layer_weights(options["layer_weights"])
+    weights = common.layer_weights("--layer-weight", options["layer_weights"])
     extras = _extra_files(options)
     given = [*files.values(), *extras.values(), options["survival"], options["clinical"]]
     with results_folder(out, filter(None, given)) as draft, common.scheduled(options["scheduler"]):
@@ -173,19 +173,6 @@ def _sides(arguments: tuple[str, ...], files: dict[str, Path]) -> str | dict[str
     sides = {name: side.lower() for name, _, side in (one.rpartition("=") for one in arguments)}
     general = sides.pop("", None)
     return (dict.fromkeys(files, general) if general else {}) | sides if sides else general
-
-
-def _layer_weights(arguments: tuple[str, ...]) -> dict[str, float]:
-    weights = {}
-    for argument in (part for listed in arguments for part in listed.split(",")):
-        name, _, number = argument.rpartition("=")
-        try:
-            weights[name.strip()] = float(number if name else "")
-        except ValueError:
-            raise mw.InputError(
-                f"--layer-weight takes NAME=WEIGHT, such as mrna=2; found {argument!r}."
-            ) from None
-    return weights
 
 
 def _known_subtypes(file: Path | None, column: str | None, cohort: Any) -> Any:

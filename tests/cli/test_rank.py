@@ -124,7 +124,7 @@ def test_an_unknown_seed_is_one_line_and_spares_earlier_results():
         (f"{LAYERS} --seeds G01 --sets sets.gmt", "neither"),
         (f"{LAYERS} --seeds G01 --directed pip", "'pip'"),
         (f"{LAYERS} --seeds G01 --restart 2", "restart must be"),
-        (f"{LAYERS} --seeds G01 --layer-restart 1,2", "ppi=2,pathway=1"),
+        (f"{LAYERS} --seeds G01 --layer-restart 1,2", "NAME=WEIGHT"),
         ("missing.tsv --seeds G01", "missing.tsv"),
     ],
 )
