@@ -45,7 +45,7 @@ from .walk.queries import rwr as rwr
 from .walk.queries import rwr_many as rwr_many
 from .walk.ranking import Ranking as Ranking
 from .walk.significance import permutation_test as permutation_test
+from .walk.validation import CrossValidation as CrossValidation
 from .walk.validation import cross_validate as cross_validate
 
 __version__: str
-from .walk.validation import CrossValidation as CrossValidation

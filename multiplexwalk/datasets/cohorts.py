@@ -71,7 +71,7 @@ def noise_simulation(
 ) -> Cohort:
     """The simulation of Wen et al. (2021): two squares of 100 points, seen through two noises.
 
-    The layer "gaussian" adds noise of that `deviation`, and "gamma" noise of that `shape` and `rate`.
+    One layer adds Gaussian noise of that `deviation`, the other Gamma noise of `shape` and `rate`.
     """
     rng = np.random.default_rng(seed)
     groups = np.repeat([0, 1], 100)

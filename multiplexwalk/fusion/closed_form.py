@@ -28,9 +28,9 @@ def closed_form(walk: FusionWalk, restart: float) -> np.ndarray:
         fused += own @ inverse
         inverse *= share
         parts.append((own @ crossing + diagonal(moves.share) @ moves.seed_switches, inverse))
-    core = np.linalg.inv(core)
+    joining = np.linalg.inv(core)
     for leaving, returning in parts:
-        fused += leaving @ (core @ returning)
+        fused += leaving @ (joining @ returning)
     fused *= restart
     return fused
 

@@ -87,7 +87,8 @@ def from_edges(edges: Any, directed: bool, nodes: Any) -> tuple[sparse.csr_array
         codes = names.get_indexer(ends)[codes]
     if not len(names):
         raise InputError("there are no edges. Pass nodes= for a layer of isolated nodes.")
-    matrix = largest_of_repeats(*codes.reshape(2, -1), weights, shape=(len(names),) * 2)
+    rows, columns = codes.reshape(2, -1)
+    matrix = largest_of_repeats(rows, columns, weights, (len(names), len(names)))
     return (matrix if directed else symmetrize(matrix)), names
 
 

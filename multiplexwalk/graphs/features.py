@@ -117,7 +117,8 @@ def similarity_graph(
 def _space(values: Matrix, metric: str, is_category: np.ndarray | None) -> distances.Space:
     if metric == "gower":
         values = values if isinstance(values, np.ndarray) else values.toarray()
-        return distances.GowerSpace(values, is_category if is_category is not None else np.False_)
+        is_category = np.zeros(values.shape[1], bool) if is_category is None else is_category
+        return distances.GowerSpace(values, is_category)
     if metric == "jaccard":
         return distances.JaccardSpace(values)
     return distances.EuclideanSpace(values, metric)

@@ -42,10 +42,10 @@ def as_list(names: Any) -> list[Any]:
 
 def locate(wanted: Iterable[Any], known: pd.Index, what: str = "node") -> np.ndarray:
     """The positions of `wanted` among `known`, or an error that suggests what was meant."""
-    wanted = pd.Index(list(wanted), tupleize_cols=False)
-    positions = known.get_indexer(wanted)
+    names = pd.Index(list(wanted), tupleize_cols=False)
+    positions = known.get_indexer(names)
     if (positions < 0).any():
-        unknown = wanted[positions < 0]
+        unknown = names[positions < 0]
         spelled = {str(name).casefold(): name for name in known[:50_000]}
         close = [spelled[c] for c in get_close_matches(str(unknown[0]).casefold(), spelled)]
         hint = f"Did you mean {preview(close)}?" if close else f"There are {preview(known)}."

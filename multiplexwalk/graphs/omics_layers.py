@@ -54,7 +54,7 @@ def omics_layers(
     return layers
 
 
-def named_tables(tables: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
+def named_tables(tables: Any) -> dict[str, pd.DataFrame]:
     if not isinstance(tables, Mapping) or not tables:
         found = "none" if isinstance(tables, Mapping) else f"a {type(tables).__name__}"
         raise InputError(

@@ -65,7 +65,7 @@ def cross_diffuse(
     def sweep(update: Callable[[slice], None]) -> None:
         panels = spans(n, height)
         groups = [panels[group] for group in spans(len(panels), 8)]
-        list(run_threads(lambda group: [update(panel) for panel in group], groups, n_jobs=n_jobs))
+        list(run_threads(lambda group: list(map(update, group)), groups, n_jobs=n_jobs))
 
     for _ in range(n_steps if n_layers > 1 else 0):
         sweep(spread_columns)

@@ -1,13 +1,13 @@
 """Distances between the rows of a table, a block of rows at a time."""
 
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from multiplexwalk.numerics.sparse import divide
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 Rows = slice | np.ndarray
 
 METRICS = (

@@ -16,6 +16,8 @@ _DIRECT_SIZE = 160
 _FILTER_DEGREE = 8
 _MAX_ROUNDS = 25
 _CACHED_ROWS = 1000
+# A block of more rows than this outgrows the last cache.
+_CACHED_BLOCK_ROWS = 200_000
 _COMPILED_ENTRIES = 400_000
 # The iteration carries spare vectors, without which the last wanted ones converge slowly.
 _BLOCK_WIDTH = 32
@@ -32,8 +34,13 @@ def leading_eigenpairs(
     """
     n = matrix.shape[0]
     if n <= max(_DIRECT_SIZE, 6 * count):
-        values, vectors = np.linalg.eigh(matrix.toarray() if sparse.issparse(matrix) else matrix)
+        values, vectors = np.linalg.eigh(
+            matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+        )
         return values[: -count - 1 : -1], vectors[:, : -count - 1 : -1]
+    restore: np.ndarray | slice = slice(None)
+    if n > _CACHED_BLOCK_ROWS and not isinstance(matrix, np.ndarray):
+        matrix, restore = _neighbors_together(matrix)
     multiply = _operator(matrix, n_jobs)
     width = max(_BLOCK_WIDTH, count + count // 2)
     block = np.random.default_rng(0).random((n, width), dtype=np.float32) - 0.5
@@ -46,13 +53,23 @@ def leading_eigenpairs(
             if np.abs(values - previous)[:count].max() <= tolerance * (1 - values[-1]) + 1e-6:
                 break
             floor = max(values[-1], 0.0)
-    return values[:count], block[:, :count]
+    return values[:count], block[restore, :count]
+
+
+def _neighbors_together(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
+    """Renumber so that products find their rows in the cache; also return the new numbers."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    order = reverse_cuthill_mckee(matrix, symmetric_mode=True)
+    numbers = order.argsort().astype(matrix.indices.dtype)
+    rows = with_data(matrix, matrix.data.astype(np.float32))[order]
+    return sparse.csr_array((rows.data, numbers[rows.indices], rows.indptr), rows.shape), numbers
 
 
 def _operator(matrix: np.ndarray | sparse.csr_array, n_jobs: int | None) -> Operator:
     if isinstance(matrix, np.ndarray):
         return matrix.astype(np.float32).__matmul__
-    matrix = with_data(matrix, matrix.data.astype(np.float32))
+    matrix = with_data(matrix, matrix.data.astype(np.float32, copy=False))
     if matrix.nnz < _COMPILED_ENTRIES:
         return matrix.__matmul__
     return lambda block: threaded_product(matrix, block, n_jobs)

@@ -10,7 +10,7 @@ from scipy import sparse
 from multiplexwalk.errors import InputError, warn
 from multiplexwalk.numerics.distances import EuclideanSpace, Rows, Space
 from multiplexwalk.numerics.inverted_index import InvertedIndex
-from multiplexwalk.numerics.parallel import run_threads, spans
+from multiplexwalk.numerics.parallel import limit_threads, run_threads, spans
 from multiplexwalk.numerics.sparse import from_rows, normalize_rows
 
 SEARCHES = ("auto", "exact", "approximate")
@@ -20,6 +20,8 @@ _COMPILED_ABOVE = 6_000
 _APPROXIMATE_ABOVE = 50_000
 # Above this the exact search takes minutes, which is worth a word.
 _SLOW_ABOVE = 300_000
+# No index can be trained on fewer.
+_TINY = 500
 _SPARE_CANDIDATES = 6
 _QUERY_BLOCK = 256
 _RECALL_SAMPLE = 256
@@ -47,11 +49,8 @@ def nearest_neighbors(
             "approximate search takes a dense table, and neither the jaccard nor the gower metric. "
             "Use search='exact', or n_components in Multiplex.from_features."
         )
-    if (
-        not isinstance(space, EuclideanSpace)
-        or not is_indexable
-        or (n <= _COMPILED_ABOVE and search != "approximate")
-    ):
+    small = _TINY if search == "approximate" else _COMPILED_ABOVE
+    if not (isinstance(space, EuclideanSpace) and is_indexable and n > small):
         blocks = spans(n, max(32, _BLOCK_ENTRIES // n))
         return _stack(run_threads(lambda rows: scan(space, rows, count), blocks, n_jobs=n_jobs))
     exact = _TiledSearch(space, count)
@@ -99,7 +98,7 @@ class _TiledSearch:
 
     def __init__(self, space: EuclideanSpace, count: int) -> None:
         self.space, self.count = space, count
-        self._points = np.ascontiguousarray(space.points)
+        self._points: np.ndarray = np.ascontiguousarray(space.points)
         self._unit = np.sqrt(space.lengths.max()) or 1.0
         # With this last column, a product with (x, 1) is largest for the points nearest to x.
         self.targets = np.empty((space.n_points, self._points.shape[1] + 1), dtype=np.float32)
@@ -136,7 +135,8 @@ class _TiledSearch:
         distances = self.space.from_products(products, lengths[rows, None], lengths[candidates])
         distances[(candidates < 0) | (candidates == rows[:, None])] = np.inf
         order = distances.argsort(axis=1, kind="stable")[:, : self.count]
-        return Neighbors(*(np.take_along_axis(a, order, axis=1) for a in (candidates, distances)))
+        indices, distances = (np.take_along_axis(a, order, axis=1) for a in (candidates, distances))
+        return Neighbors(indices, distances)
 
 
 def _index_is_wanted(n_points: int) -> bool:
@@ -154,11 +154,12 @@ def _index_is_wanted(n_points: int) -> bool:
 def _approximate(exact: _TiledSearch, n_jobs: int | None, max_probed: float) -> Neighbors | None:
     """Probe as many cells as one sample of points needs, and report the recall of another."""
     n, count = exact.space.n_points, exact.count
-    index = InvertedIndex(exact.targets[:, :-1], n_jobs)
+    with limit_threads(n_jobs):
+        index = InvertedIndex(exact.targets[:, :-1])
     tuning, checking = np.random.default_rng(0).integers(n, size=(2, _RECALL_SAMPLE))
 
     def search(rows: np.ndarray, n_probes: int) -> Neighbors:
-        found = exact.measure(rows, index.search(rows, count + 1, n_probes))
+        found = exact.measure(rows, index.shortlist(rows, count + 1, n_probes))
         short = np.flatnonzero(np.isinf(found.distances[:, -1]))
         if len(short):
             found.indices[short], found.distances[short], _ = exact.search(rows[short])

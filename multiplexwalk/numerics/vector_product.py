@@ -37,7 +37,7 @@ def multiply_rows(
             if entry < fetch_until:
                 _fetch_row(columns, np.intp(indices[entry + np.uint64(_AHEAD)]))
             _add_row(sums, weights[entry], columns, np.intp(indices[entry]))
-        for column in range(_width(columns)):  # type: ignore[call-arg]
+        for column in range(_width(columns)):
             product[row, column] = factor * sums[column]
 
 

@@ -2,6 +2,7 @@ from .clinical import clinical as clinical
 from .clusters import cluster_number as cluster_number
 from .clusters import layer_support as layer_support
 from .clusters import pca as pca
+from .enrichment import enrichment as enrichment
 from .graphs import side_by_side as side_by_side
 from .graphs import stacked as stacked
 from .graphs import supra_adjacency as supra_adjacency
@@ -9,4 +10,3 @@ from .heatmaps import markers as markers
 from .heatmaps import similarity as similarity
 from .survival import kaplan_meier as kaplan_meier
 from .validation import recall_curve as recall_curve
-from .enrichment import enrichment as enrichment

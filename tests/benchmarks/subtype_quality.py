@@ -79,9 +79,8 @@ def show(title, scores):
     table = pd.concat(scores, axis=1)
     table.loc["mean"] = table.mean()
     for figure in table.columns.unique(1):
-        print(
-            f"\n{title}: {figure}\n{table.xs(figure, axis=1, level=1).dropna().T.round(3).to_string()}"
-        )
+        part = table.xs(figure, axis=1, level=1).dropna().T
+        print(f"\n{title}: {figure}\n{part.round(3).to_string()}")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def test_layers_that_agree_with_nothing_are_named_and_cost_nothing(kind):
         else rna.set_axis(rng.permutation(rna.index))
         for i in range(2)
     }
-    with pytest.warns(mw.DataWarning, match="'bad0', 'bad1': no agreement.*left out"):
+    with pytest.warns(mw.DataWarning, match=r"'bad0', 'bad1': no agreement.*left out"):
         labels = subtype(tables | extra)
     pd.testing.assert_series_equal(labels, subtype(tables))
 

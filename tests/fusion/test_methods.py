@@ -44,7 +44,7 @@ def test_missing_layers_are_used_or_the_option_is_named(cohort, method):
     if method in KEEPS_EVERY_SAMPLE:
         assert len(mw.fusion.run(tables, method).fused) == 75
     else:
-        with pytest.raises(mw.InputError, match="'layer2' lacks 10 samples.*complete_cases=True"):
+        with pytest.raises(mw.InputError, match=r"'layer2' lacks 10 samples.*complete_cases=True"):
             mw.fusion.run(tables, method)
     with pytest.warns(mw.DataWarning, match="10 samples without every layer"):
         assert len(mw.fusion.run(tables, method, complete_cases=True).fused) == 65

@@ -102,7 +102,7 @@ def test_too_many_neighbors_warn():
 
 
 def test_a_full_layer_that_cannot_fit_is_refused():
-    with pytest.raises(mw.InputError, match="GiB.*Set n_neighbors"):
+    with pytest.raises(mw.InputError, match=r"GiB.*Set n_neighbors"):
         mw.Layer.from_features(np.arange(2e6), n_neighbors=None)
 
 
@@ -117,7 +117,7 @@ def test_bad_weights_name_the_edge(weight):
     with pytest.raises(mw.InputError, match="from 'b' to 'c'"):
         mw.Layer.from_edges([("a", "b", 1), ("b", "c", weight)])
     frame = pd.DataFrame([[0, weight], [1, 0]], list("bc"), list("bc"))
-    with pytest.raises(mw.InputError, match="'b'.*'c'"):
+    with pytest.raises(mw.InputError, match=r"'b'.*'c'"):
         mw.Layer.from_adjacency(frame)
 
 

@@ -23,7 +23,7 @@ def test_follows_the_paper_and_records_it(table):
     table.iloc[3, 2] = np.nan
     table["g7"] = 1.0
     before = table.copy()
-    with pytest.warns(mw.DataWarning, match="1 sample .* 's0'"):
+    with pytest.warns(mw.DataWarning, match=r"1 sample .* 's0'"):
         result = mw.preprocess(table)
     kept = table.drop(index="s0", columns=["g7", "g9"])
     filled = kept.fillna(kept.mean())
@@ -96,7 +96,7 @@ def test_a_bad_cell_is_named(table, value, message):
 
 
 def test_unusable_tables_are_refused(table):
-    with pytest.raises(mw.InputError, match="layer 'rna': sample ids .* repeated: 's1'"):
+    with pytest.raises(mw.InputError, match=r"layer 'rna': sample ids .* repeated: 's1'"):
         mw.Multiplex.from_features({"rna": table.rename(index={"s2": "s1"})})
     with pytest.raises(mw.InputError, match="no feature varies"):
         mw.preprocess(table * 0)

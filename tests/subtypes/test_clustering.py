@@ -9,6 +9,7 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import multiplexwalk as mw
+from multiplexwalk.numerics import eigen
 from multiplexwalk.numerics.spectral import graph_spectrum
 
 
@@ -35,15 +36,19 @@ def test_clusters_need_not_be_round():
     assert adjusted_rand_score(moons, mw.cluster(mw.Layer.from_features(points), 2).labels) == 1
 
 
+@pytest.mark.parametrize("renumber_above", [0, 10**6])
 @pytest.mark.parametrize("n_parts", [1, 4])
-def test_the_iterative_spectrum_matches_a_full_decomposition(n_parts):
+def test_the_iterative_spectrum_matches_a_full_decomposition(n_parts, renumber_above, monkeypatch):
+    monkeypatch.setattr(eigen, "_CACHED_BLOCK_ROWS", renumber_above)
     parts = [
         nx.connected_watts_strogatz_graph(600 // n_parts, 8, 0.1, seed=i) for i in range(n_parts)
     ]
     graph = nx.disjoint_union_all(parts)
-    values, _ = graph_spectrum(nx.to_scipy_sparse_array(graph, dtype=float), 16)
+    values, vectors = graph_spectrum(nx.to_scipy_sparse_array(graph, dtype=float), 16)
     expected = 1 - np.sort(nx.normalized_laplacian_spectrum(graph))[:16]
     np.testing.assert_allclose(values, expected, atol=2e-4)
+    laplacian = nx.normalized_laplacian_matrix(graph)
+    np.testing.assert_allclose(laplacian @ vectors, vectors * (1 - values), atol=5e-3)
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
