@@ -285,7 +285,7 @@ def _standardize(
     if not isinstance(values, np.ndarray) and not centres.any():
         filled = np.where(np.isnan(values.data), fills[values.indices], values.data)
         return scale_columns(with_data(values, filled), scales)
-    scaled = np.subtract(values.toarray() if sparse.issparse(values) else values, centres)
+    scaled = (values if isinstance(values, np.ndarray) else values.toarray()) - centres
     np.copyto(scaled, fills - centres, where=np.isnan(scaled))
     scaled *= scales
     return scaled
