@@ -1,5 +1,7 @@
 """SIF: a line for each edge, with its layer between the two names. It holds no weights."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -13,11 +15,11 @@ from multiplexwalk.files import PathLike
 def write(tables: GraphTables, path: PathLike) -> None:
     tables = tables.both_ways()
     names = tables.nodes.index.append(tables.edges["interaction"].cat.categories)
-    unfit = names[names.str.contains(r"[\t\r\n]|^\s|\s$|^$")]
+    unfit = names[names.str.contains(r"[\t\r\n]|^[\s#]|\s$|^$")]
     if len(unfit):
         raise InputError(
-            f"SIF cannot hold a name that is empty, has a tab or line break, or has a space at "
-            f"either end: {preview(unfit)}. Rename it, or write CX2 or GraphML."
+            f"SIF cannot hold a name that is empty, starts with #, has a tab or line break, or has "
+            f"a space at either end: {preview(unfit)}. Rename it, or write CX2 or GraphML."
         )
     ids = Field(typed(tables.nodes.index))
     source, target = tables.ends()
@@ -36,7 +38,8 @@ def write(tables: GraphTables, path: PathLike) -> None:
 
 
 def parse(text: str) -> GraphTables:
-    separator = "\t" if "\t" in text else None
+    text = re.sub(r"(?m)^#.*", "", text)
+    separator = "\t" if "\t" in text else None  # Cytoscape's rule, which lets names hold spaces
     names: dict[str, None] = {}
     sources, layers, targets = [], [], []
     for number, line in enumerate(text.split("\n"), 1):
@@ -44,7 +47,7 @@ def parse(text: str) -> GraphTables:
         if len(words) == 2:
             raise InputError(
                 f"line {number} is not SIF: {quoted(line[:80])}. Expected a lone name, or a name, "
-                "an interaction and one or more names."
+                "an interaction and one or more names. Name a plain edge list .tsv."
             )
         if words:
             names[words[0]] = None

@@ -1,6 +1,7 @@
 """Tab-separated tables that are safe to open in a spreadsheet."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -18,17 +19,20 @@ def write_table(frame: pd.DataFrame | pd.Series, path: PathLike, index: bool = T
     """Write a table as UTF-8 TSV, whole or not at all. `index=False` leaves out the row names.
 
     Numbers keep every digit and a missing value is an empty cell. Text that a spreadsheet would
-    run as a formula, such as `=1+1`, gets an apostrophe in front.
+    run as a formula, such as `=1+1`, gets an apostrophe in front. A `.csv` file has commas.
     """
     table = frame.to_frame() if isinstance(frame, pd.Series) else frame
     levels = [table.index.get_level_values(i) for i in range(table.index.nlevels if index else 0)]
     columns = [*levels, *(column for _, column in table.items())]
-    header = ["" if column.name is None else _cell(str(column.name)) for column in columns]
+    name = Path(path).name.lower().removesuffix(".gz")
+    separator = "," if name.endswith(".csv") else "\t"
+    cell = partial(_cell, separator=separator)
+    header = ["" if column.name is None else cell(str(column.name)) for column in columns]
     parts: Row = []
     for position, column in enumerate(columns, 1):
-        parts += [Field(typed(column), _cell), "\t" if position < len(columns) else "\n"]
+        parts += [Field(typed(column), cell), separator if position < len(columns) else "\n"]
     with output(path) as stream:
-        stream.write(("\t".join(header) + "\n").encode())
+        stream.write((separator.join(header) + "\n").encode())
         write_rows(stream, parts, len(table) if columns else 0)
 
 
@@ -42,7 +46,8 @@ def write(tables: GraphTables, path: PathLike) -> None:
     write_table(edges, path, index=False)
 
 
-def _cell(text: str) -> str:
+def _cell(text: str, separator: str) -> str:
     if _FORMULA.match(text):
         text = "'" + text
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    needs_quotes = separator in text or _NEEDS_QUOTES.search(text)
+    return '"' + text.replace('"', '""') + '"' if needs_quotes else text

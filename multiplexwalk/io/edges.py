@@ -10,6 +10,7 @@ import pandas as pd
 
 from multiplexwalk.checks import counted, preview
 from multiplexwalk.errors import InputError
+from multiplexwalk.exchange import sif
 from multiplexwalk.files import PathLike
 from multiplexwalk.io.body import read_body
 from multiplexwalk.io.cells import is_word, looks_numeric, mostly_fractions, simplified, word_share
@@ -97,24 +98,11 @@ def _flag_lookalikes(edges: pd.DataFrame, notes: Notes) -> None:
 
 
 def _read_sif(stream: IO[str], notes: Notes) -> pd.DataFrame:
-    """A line is a source, an interaction type and any number of targets, or a lone node."""
-    text = "".join(chunks(stream))
-    delimiter = "\t" if "\t" in text else None  # Cytoscape's rule, which lets names hold spaces
-    pairs, lone = [], set[str]()
-    for number, line in enumerate(text.split("\n"), 1):
-        fields = [field for field in map(str.strip, line.split(delimiter)) if field]
-        if is_remark(line):
-            continue
-        if len(fields) == 2:
-            raise InputError(
-                f"line {number} has only {preview(fields)}. A SIF line is a source, an "
-                "interaction type and its targets; name a plain edge list .tsv instead."
-            )
-        pairs += [(fields[0], target) for target in fields[2:]]
-        lone.update(fields if len(fields) == 1 else ())
-    if pairs and (isolated := sorted(lone.difference(*pairs))):
+    tables = sif.parse("".join(chunks(stream)))
+    names, (source, target) = tables.nodes.index, tables.ends()
+    if len(source) and len(isolated := names.delete(np.r_[source, target])):
         notes.flag(f"left out {counted(len(isolated), 'node')} with no edge: {preview(isolated)}.")
-    return pd.DataFrame(pairs, columns=["source", "target"])
+    return pd.DataFrame({"source": names[source], "target": names[target]})
 
 
 def _read_list(sheet: Sheet, notes: Notes, chosen: tuple[str | None, ...]) -> pd.DataFrame:

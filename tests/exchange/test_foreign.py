@@ -124,7 +124,9 @@ def test_layer_copies_from_elsewhere_become_a_multiplex():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_sif_with_several_targets_and_windows_line_ends(read, encoding):
-    found = read("g.sif", "a pp b c\r\n\r\nb  pd  c\r\nalone\r\n".encode(encoding))
+    found = read(
+        "g.sif", "# from our\tlab\r\na pp b c\r\n\r\nb  pd  c\r\nalone\r\n".encode(encoding)
+    )
     assert found["pp"] == mw.Layer.from_edges([("a", "b"), ("a", "c")], nodes=["alone"])
     assert found["pd"] == mw.Layer.from_edges([("b", "c")], nodes=["alone"])
 

@@ -102,3 +102,9 @@ def test_a_control_character_is_refused_by_graphml_and_kept_by_cx2(tmp_path):
         graph.write(tmp_path / "g.graphml")
     graph.write(tmp_path / "g.cx2")
     assert mw.read_graph(tmp_path / "g.cx2") == graph
+
+
+def test_a_csv_file_has_commas(tmp_path):
+    table = pd.DataFrame({"a,b": [1.5, 2.5], "c": ["x,y", "z"]}, ["p", "q"])
+    mw.write_table(table, tmp_path / "table.csv")
+    assert pd.read_csv(tmp_path / "table.csv", index_col=0).equals(table)
