@@ -30,10 +30,11 @@ def clinical(values: pd.Series, labels: Any, *, ax: Axes | None = None) -> Axes:
     Numbers are boxes whose whiskers span the range, with a point for each of up to 600 samples.
     Categories are shares, with all but the eight commonest joined as "other".
     """
-    subtypes = named_labels(labels)
     if isinstance(values, pd.DataFrame):
         raise InputError("plot one clinical column at a time; found a table. Pick a column.")
-    values = matched(pd.Series(values), subtypes.index, "clinical column")
+    values = pd.Series(values)
+    subtypes = named_labels(labels, samples=values.index)
+    values = matched(values, subtypes.index, "clinical column")
     column = classify(values)
     if column.kind == "other" or not column.is_known.any():
         raise InputError(f"cannot plot {quoted(values.name)}: {column.note or 'no values'}.")

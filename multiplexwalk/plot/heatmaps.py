@@ -13,11 +13,13 @@ from scipy import sparse
 from multiplexwalk.checks import counted, preview, quoted, require_count
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.graphs.names import union
 from multiplexwalk.numerics.sparse import without_diagonal
 from multiplexwalk.omics.preprocessing import preprocess
 from multiplexwalk.plot.canvas import axes, literal
 from multiplexwalk.plot.marks import labels_of_nodes, subtype_strip
-from multiplexwalk.subtypes.matching import in_order, named_labels
+from multiplexwalk.subtypes.inputs import cohort_tables
+from multiplexwalk.subtypes.matching import in_order, matched, named_labels
 from multiplexwalk.subtypes.sampling import shuffled_order
 
 MAX_CELLS = 400
@@ -60,7 +62,7 @@ def similarity(
 
 
 def markers(
-    tables: Mapping[str, Any],
+    tables: Any,
     labels: Any,
     ranking: pd.DataFrame,
     *,
@@ -73,7 +75,10 @@ def markers(
     shown. `tables` are those that were ranked. A sample that lacks a feature's layer is grey.
     """
     require_count("n_features", n_features)
-    ordered = _by_subtype(named_labels(labels))
+    tables = cohort_tables(tables)
+    samples = union(table.index for table in tables.values())
+    ordered = _by_subtype(named_labels(labels, samples=samples))
+    matched(pd.Series(1, samples), ordered.index, "data")
     top = _varied_best(ranking, ordered.groupby(ordered, observed=True).size(), n_features)
     values = _standardized(tables, top, ordered.index)
     pooling = _pooling(len(ordered))
@@ -124,7 +129,7 @@ def _standardized(tables: Mapping[str, Any], top: pd.DataFrame, samples: pd.Inde
     for layer, rows in top.groupby("layer", sort=False, observed=True).indices.items():
         if layer not in tables:
             raise InputError(f"the ranking has a layer {quoted(layer)} that the tables lack.")
-        data = preprocess(tables[layer])
+        data = preprocess(tables[layer], max_missing=1)  # as they were ranked
         for row in rows:
             feature = top["feature"].iloc[row]
             columns = data.values[:, np.flatnonzero(data.features == feature)]

@@ -76,7 +76,7 @@ def questions_of(
         raise InputError("covariates and a treatment need a survival table. Give one.")
     if asked.known is None:
         return asked._replace(known=cohort.labels)
-    labels = named_labels(asked.known, "known subtypes")
+    labels = named_labels(asked.known, "known subtypes", _samples(cohort))
     matched(labels, _samples(cohort), "column of known subtypes")
     return asked._replace(known=labels)
 

@@ -49,8 +49,9 @@ def associate(clinical: pd.DataFrame | pd.Series, labels: Any, *, seed: int = 0)
     >>> associate(cohort.clinical, subtypes.labels).query("fdr < 0.05")
     """
     require_count("seed", seed, 0)
-    subtypes = named_labels(labels)
-    table = matched(pd.DataFrame(clinical), subtypes.index, "clinical table")
+    table = pd.DataFrame(clinical)
+    subtypes = named_labels(labels, samples=table.index)
+    table = matched(table, subtypes.index, "clinical table")
     require_unique(table.columns, "the names of the clinical columns")
     groups = in_order(subtypes)[0]
     rows = []

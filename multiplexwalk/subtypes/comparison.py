@@ -53,14 +53,17 @@ def compare_methods(
     So that rows are comparable, all use the samples that have every layer, at most `max_samples`.
     Without `complete_cases` each uses all that it can, and a method that cannot gets a `note`.
     """
-    tables = _common_cohort(cohort_tables(tables), complete_cases, max_samples)
+    tables = cohort_tables(tables)
+    everyone = union(table.index for table in tables.values())
+    tables = _common_cohort(tables, complete_cases, max_samples)
     samples = union(table.index for table in tables.values())
     if survival is not None:
         if not isinstance(survival, pd.DataFrame) or not {"time", "event"} <= set(survival):
             raise InputError("survival must be a table with the columns time and event.")
         matched(survival, samples, "survival table")
     if labels is not None:
-        labels = matched(named_labels(labels, "known labels"), samples, "column of known labels")
+        labels = named_labels(labels, "known labels", everyone)
+        labels = matched(labels, samples, "column of known labels")
     ks = as_list(n_clusters)
     for k in ks if n_clusters is not None else ():
         require_count("n_clusters", k, 2)

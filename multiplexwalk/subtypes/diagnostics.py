@@ -129,7 +129,8 @@ def leave_one_layer_out(
             warn(f"without layer {name!r} there are no subtypes to compare: {outcome}")
         rows.append(_changes(grouping, outcome) if isinstance(outcome, np.ndarray) else {})
     columns = ["ari", "nmi", "moved", "lost", "most_changed"]
-    return pd.DataFrame(rows, pd.Index(names, name="layer"), columns)
+    table = pd.DataFrame(rows, pd.Index(names, name="layer"), columns)
+    return table.assign(most_changed=pd.Categorical(table["most_changed"], grouping.names.tolist()))
 
 
 def _require_multiplex(multiplex: Any) -> None:

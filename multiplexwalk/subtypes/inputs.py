@@ -35,7 +35,7 @@ def cohort_tables(tables: Any) -> dict[str, pd.DataFrame]:
     """Tables by layer name, from such a mapping, a `Cohort` or a single table."""
     if isinstance(tables, Cohort):
         tables = tables.tables
-    if isinstance(tables, list | tuple) and any(np.ndim(table) == 2 for table in tables[:1]):
+    if isinstance(tables, list | tuple) and tables and getattr(tables[0], "ndim", 0) == 2:
         return named_tables(tables)  # which asks for their names
     return named_tables(tables if isinstance(tables, Mapping) else {"features": tables})
 

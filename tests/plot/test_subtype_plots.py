@@ -108,6 +108,14 @@ def test_marker_heatmap_shows_values_by_subtype_and_gaps_for_absent_samples(ax):
     assert (row.mask.sum(), ax.texts[-1].get_text()) == (1, "on")
 
 
+def test_marker_heatmap_shows_a_feature_with_many_gaps(ax):
+    labels = pd.Series([1, 2] * 10)
+    table = pd.DataFrame({"on": (3.0 * labels).where(labels.index > 5)})
+    table[list("abcdef")] = np.arange(20)[:, None] // 2 + np.arange(6)
+    mw.plot.markers({"x": table}, labels, mw.rank_features({"x": table}, labels)[:1], ax=ax)
+    assert ax.texts[-1].get_text() == "on"
+
+
 def test_bars_hold_the_votes_the_support_and_the_enrichment(cohort, multiplex, fused):
     axes = Figure().subplots(3)
     vote, support = mw.vote_clusters(fused), mw.layer_support(multiplex, cohort.labels)
@@ -144,3 +152,15 @@ def test_wrong_input_is_named(cohort, multiplex, ax):
         mw.plot.similarity(multiplex, cohort.labels, ax=ax)
     with pytest.raises(mw.InputError, match="ids or free text"):
         mw.plot.clinical(cohort.labels.index.to_series(), cohort.labels, ax=ax)
+
+
+def test_a_plain_list_of_labels_is_in_the_order_of_the_samples(ax):
+    cohort = mw.datasets.planted_groups(45, (20,), 3, separation=9)
+    table, labels = cohort.tables["layer1"], cohort.labels.tolist()
+    ranking = mw.rank_features(table, labels)
+    mw.plot.markers(table, labels, ranking, ax=ax)
+    assert not np.ma.is_masked(ax.images[0].get_array())
+    assert mw.associate(table, labels).equals(mw.associate(table, cohort.labels))
+    assert mw.run_study(cohort.tables, known=labels).known.ari == 1
+    with pytest.raises(mw.InputError, match="no sample ids in common"):
+        mw.plot.markers(table, pd.Series(labels), ranking, ax=ax)

@@ -189,3 +189,9 @@ def test_an_input_is_never_replaced(study, tmp_path):
     cohort = replace(study.cohort, files={"clinical": tmp_path / "subtypes.tsv"})
     with pytest.raises(mw.InputError, match="is an input"):
         replace(study, cohort=cohort).write(tmp_path)
+
+
+@pytest.mark.parametrize(("method", "has_width"), [("walk", False), ("rwrf", True)])
+def test_methods_name_a_bandwidth_only_where_one_was_used(method, has_width):
+    cohort = mw.datasets.planted_groups(45, (20, 20), 3, separation=9)
+    assert ("bandwidth" in mw.run_study(cohort, method=method, evidence=False).methods) == has_width

@@ -147,3 +147,12 @@ def test_methods_are_compared_on_the_same_samples(cohort):
 def test_bad_comparisons_are_named(cohort, options, message):
     with pytest.raises(mw.InputError, match=message):
         mw.compare_methods(cohort[0], **options)
+
+
+def test_the_most_changed_subtype_keeps_its_name_beside_a_gap():
+    cohort = mw.datasets.planted_groups(45, (20,), 3, separation=9)
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(45, 9)), cohort.labels.index)
+    multiplex = mw.Multiplex.from_features(cohort.tables | {"noise": noise})
+    changed = mw.leave_one_layer_out(multiplex, cohort.labels)["most_changed"]
+    assert changed.isna().tolist() == [False, True]
+    assert str(changed.iloc[0]) in set(cohort.labels.astype(str))
