@@ -135,7 +135,7 @@ def _standardized(tables: Mapping[str, Any], top: pd.DataFrame, samples: pd.Inde
             columns = data.values[:, np.flatnonzero(data.features == feature)]
             if not columns.shape[1]:
                 raise InputError(f"layer {quoted(layer)} has no feature {quoted(feature)}.")
-            column = (columns.toarray() if sparse.issparse(columns) else columns)[:, 0]
+            column = (columns if isinstance(columns, np.ndarray) else columns.toarray())[:, 0]
             scaled = (column - column.mean()) / column.std(ddof=1)
             values[row] = pd.Series(scaled, data.samples).reindex(samples)
     return values
