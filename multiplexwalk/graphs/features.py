@@ -84,6 +84,8 @@ def similarity_graph(
     info = {k: v.item() if isinstance(v, np.generic) else v for k, v in asdict(recipe).items()}
     info["n_features"] = width
     shape = {name: info[name] for name in ("kernel", "bandwidth", "scale_neighbors")}
+    if recipe.kernel == "shared_neighbors":
+        del info["bandwidth"], info["scale_neighbors"]
     if recipe.n_neighbors is None:
         require_memory(
             _FULL_GRAPH_BYTES_PER_PAIR * n_samples**2,
@@ -100,7 +102,7 @@ def similarity_graph(
             f"n_neighbors is {recipe.n_neighbors}, but there are only {n_samples} samples, "
             "so every pair is linked."
         )
-    count = min(max(recipe.n_neighbors, recipe.scale_neighbors), n_samples - 1)
+    count = min(max(recipe.n_neighbors, info.get("scale_neighbors", 0)), n_samples - 1)
     with limit_threads(n_jobs, n_rows=n_samples):
         found = nearest_neighbors(space, count, search=recipe.search, n_jobs=n_jobs)
     info |= (

@@ -44,7 +44,9 @@ def _resize_blas() -> None:
 
 
 def _pools(kind: str) -> list[Any]:
-    return [pool for pool in _scan(len(sys.modules)) if pool.user_api == kind]
+    # A BLAS that is built on OpenMP, as faiss's is, follows OpenMP's limit.
+    pools = (p for p in _scan(len(sys.modules)) if getattr(p, "threading_layer", "") != "openmp")
+    return [pool for pool in pools if pool.user_api == kind]
 
 
 @lru_cache(maxsize=1)

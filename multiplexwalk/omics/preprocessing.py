@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from multiplexwalk.checks import counted, preview, require_choice, require_share
 from multiplexwalk.display import Displayed
@@ -83,10 +82,9 @@ def preprocess(
     stay 0 and 1, and a "mixed" table gets a column for each category. A sparse table stays sparse:
     it is scaled but not centred.
 
-    >>> preprocess(pd.DataFrame({"TP53": [1.5, None, 2.5, 2.0, 1.0], "flat": 7})).record
-          axis  name   action                         reason
-    0  feature  flat  dropped                       constant
-    1  feature  TP53   filled  1 missing value, by the mean
+    >>> preprocess(pd.DataFrame({"TP53": [1.5, 2.5, 2.0], "flat": 7})).record
+          axis  name   action    reason
+    0  feature  flat  dropped  constant
     """
     table = as_table(table)
     require_share("max_missing", max_missing)

@@ -20,10 +20,15 @@ def as_table(data: Any, samples: Any = None) -> pd.DataFrame:
             pd.arrays.SparseArray.from_spmatrix(columns[:, [j]]) for j in range(columns.shape[1])
         )
         table = pd.DataFrame(dict(enumerate(arrays)))
-    elif isinstance(data, pd.DataFrame | pd.Series) or np.ndim(data) in (1, 2):
+    elif isinstance(data, pd.DataFrame | pd.Series) or (
+        isinstance(data, np.ndarray | list | tuple) and np.ndim(data) in (1, 2)
+    ):
         table = pd.DataFrame(data, copy=False)
     else:
-        raise InputError(f"expected a table with samples in rows; found {type(data).__name__}.")
+        raise InputError(
+            f"expected a table with samples in rows; found {type(data).__name__}. Read a file with "
+            "mw.read_table; for AnnData and MuData use Layer.from_anndata or Multiplex.from_mudata."
+        )
     if samples is not None:
         if len(samples) != len(table):
             raise InputError(f"{len(samples)} names were given for {len(table)} rows.")

@@ -100,7 +100,7 @@ def _preparation(study: "Study") -> list[str]:
 
 def _layers(study: "Study") -> list[str]:
     """One sentence: the settings that all layers share, then each one's own."""
-    infos = {name: _used(layer.info) for name, layer in study.multiplex.items()}
+    infos = {name: layer.info for name, layer in study.multiplex.items()}
     told = ("n_features", "data_type")
     first = next(iter(infos.values()))
     shared = {k: v for k, v in first.items() if all(info.get(k) == v for info in infos.values())}
@@ -108,12 +108,6 @@ def _layers(study: "Study") -> list[str]:
     parts = [_settings(shared, *told), *(f"{name}: {text}" for name, text in own if text)]
     details = "; ".join(filter(None, parts))
     return [f"Each layer became a similarity network of its samples ({details})."]
-
-
-def _used(info: Mapping[str, Any]) -> dict[str, Any]:
-    """Shared neighbours are counted, so a kernel's width plays no part."""
-    idle = ("bandwidth", "scale_neighbors") if info.get("kernel") == "shared_neighbors" else ()
-    return {name: value for name, value in info.items() if name not in idle}
 
 
 def _fusion(study: "Study") -> list[str]:

@@ -121,8 +121,9 @@ def run_study(
     evidence: False stops at the subtypes.
     progress: is called with the title of each step.
 
-    >>> study = run_study(datasets.load_acc(), n_clusters=3)
-    >>> study.write("out")
+    >>> study = mw.run_study(mw.datasets.load_acc(), n_clusters=3, evidence=False)
+    >>> study.labels.nunique()
+    3
     """
     require_choice("clustering", clustering, ("spectral", "leiden"))
     if n_clusters is not None:

@@ -64,7 +64,8 @@ def assign(
     patient's result depends on the other new ones. At most `max_samples` serve as neighbours.
 
     >>> cohort = pd.DataFrame({"TP53": [0.1, 0.2, 0.3, 3.1, 3.2, 3.3]})
-    >>> assign(pd.DataFrame({"TP53": [2.9]}), cohort, [1, 1, 1, 2, 2, 2]).labels.tolist()  # [2]
+    >>> assign(pd.DataFrame({"TP53": [2.9]}), cohort, [1, 1, 1, 2, 2, 2]).labels.tolist()
+    [2]
     """
     require_count("max_samples", max_samples, 20)
     tables, grouping = labelled_tables(tables, labels)

@@ -46,7 +46,9 @@ def associate(clinical: pd.DataFrame | pd.Series, labels: Any, *, seed: int = 0)
     The result has a row for each column, best first: kind, test, samples, statistic, effect (ε or
     Cramér's V, both from 0 to 1), permutations, pvalue, fdr, and a note on what was left out.
 
-    >>> associate(cohort.clinical, subtypes.labels).query("fdr < 0.05")
+    >>> patients = pd.DataFrame({"age": [41.5, 45.0, 48.2, 66.1, 70.4, 73.0]})
+    >>> associate(patients, [1, 1, 1, 2, 2, 2])["pvalue"].round(2).tolist()
+    [0.05]
     """
     require_count("seed", seed, 0)
     table = pd.DataFrame(clinical)
@@ -201,7 +203,8 @@ def compare_labels(labels: Any, known: Any) -> LabelAgreement:
     Both the normalised mutual information and the adjusted Rand index are 1 for the same
     partition. Samples without a known label are left out, and counted in `n_missing`.
 
-    >>> compare_labels([1, 1, 2, 2], ["b", "b", "a", "a"]).ari  # 1.0
+    >>> compare_labels([1, 1, 2, 2], ["b", "b", "a", "a"]).ari
+    1.0
     """
     named = [
         x.index for x in (getattr(labels, "labels", labels), known) if isinstance(x, pd.Series)

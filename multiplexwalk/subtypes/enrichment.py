@@ -85,6 +85,8 @@ def enrich(
     over all the tests made, for every set and every list of markers.
 
     >>> enrich(["A", "B"], {"early": ["A", "B", "C"]}, background=list("ABCDEFGH"))
+      gene_set  set_size  markers  overlap      fold    pvalue       fdr genes
+    0    early         3        2        2  2.666667  0.107143  0.107143  A, B
     """
     require_count("n_top", n_top)
     require_count("min_size", min_size)

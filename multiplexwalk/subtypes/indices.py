@@ -39,7 +39,8 @@ def validity_indices(features: Any, labels: Any, *, max_samples: int = MAX_SAMPL
     mapping of tables is preprocessed and joined. Above `max_samples`, the indices that compare
     all pairs (tau, silhouette, c_index and dunn) use that many samples, with a warning.
 
-    >>> validity_indices([[0.0], [1.0], [5.0], [6.0]], [1, 1, 2, 2])["dunn"]  # 4.0
+    >>> validity_indices([[0.0], [1.0], [5.0], [6.0]], [1, 1, 2, 2])["dunn"].item()
+    4.0
     """
     values, samples = feature_matrix(features)
     if isinstance(features, np.ndarray | list) and len(named := named_labels(labels)) == len(

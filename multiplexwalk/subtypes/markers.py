@@ -60,6 +60,10 @@ def rank_features(tables: Any, labels: Any, *, n_jobs: int | None = None) -> pd.
 
     >>> table = pd.DataFrame({"TP53": [0.1, 0.2, 3.1, 3.3], "ACTB": [1.0, 2.0, 1.1, 2.1]})
     >>> rank_features({"rna": table}, [1, 1, 2, 2]).loc[0, ["feature", "nmi", "highest_in"]]
+    feature       TP53
+    nmi            1.0
+    highest_in       2
+    ...
     """
     tables, grouping = labelled_tables(tables, labels)
     layers = {}

@@ -73,6 +73,12 @@ def test_tasks_start_no_threads_of_their_own(n_jobs):
         assert native_threads() == before
 
 
+def shared_blas_threads():
+    """The pools that the whole process shares; one built on OpenMP has a limit for each thread."""
+    pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    return {pool["num_threads"] for pool in pools if pool["threading_layer"] != "openmp"}
+
+
 def test_limits_may_end_in_any_order_and_never_add_threads():
     native_threads()
     with threadpool_limits(2):
@@ -80,12 +86,10 @@ def test_limits_may_end_in_any_order_and_never_add_threads():
         first, second = (run_threads(abs, range(9), n_jobs=2) for _ in range(2))
         next(first), next(second)
         first.close()
-        assert {p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"} == {1}
+        assert shared_blas_threads() == {1}
         second.close()
         with limit_threads(64):
-            assert {
-                p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"
-            } == before
+            assert shared_blas_threads() == before
 
 
 def test_tasks_run_only_a_little_ahead_of_the_reader():

@@ -102,3 +102,11 @@ def test_unusable_tables_are_refused(table):
         mw.preprocess(table * 0)
     with pytest.raises(mw.InputError, match="different text for each sample"):
         mw.preprocess(table.reset_index())
+
+
+def test_an_object_that_is_no_table_is_refused_unread():
+    class Endless:
+        __len__ = __getitem__ = lambda *_: pytest.fail("the object was walked as a sequence")
+
+    with pytest.raises(mw.InputError, match=r"found Endless.*from_anndata"):
+        mw.preprocess(Endless())

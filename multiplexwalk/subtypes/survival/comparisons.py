@@ -26,7 +26,8 @@ def correct_pvalues(pvalues: Any) -> pd.Series:
     The smallest corrected value may be reported as if it were the only test, however the tests
     depend on each other. Gaps stay gaps, and do not count as tests.
 
-    >>> correct_pvalues([0.01, 0.04, 0.03]).tolist()  # [0.03, 0.06, 0.06]
+    >>> correct_pvalues([0.01, 0.04, 0.03]).tolist()
+    [0.03, 0.06, 0.06]
     """
     series = pd.Series(pvalues, dtype=float)
     values = series.to_numpy()

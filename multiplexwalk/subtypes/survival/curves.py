@@ -46,7 +46,8 @@ class KaplanMeier(Displayed):
 def kaplan_meier(time: Any, event: Any, groups: Any, *, confidence: float = 0.95) -> KaplanMeier:
     """Estimate each group's survival, with Greenwood's intervals on the log-log scale.
 
-    >>> kaplan_meier([2, 3, 5, 8], [1, 1, 0, 1], list("aaaa")).medians["median"]  # 5.5
+    >>> kaplan_meier([2, 3, 5, 8], [1, 1, 0, 1], list("aaaa")).medians["median"].to_dict()
+    {'a': 5.5}
     """
     return estimate(follow_up(time, event, groups), confidence)
 

@@ -83,7 +83,8 @@ def logrank(
     lopsided for χ². Shuffling stops once the p-value is known to about a tenth of itself, or at
     `max_permutations`: by default 100,000, falling to 1,000 between 1,000 and 100,000 patients.
 
-    >>> logrank([2, 3, 5, 8, 9, 12], [1, 1, 1, 1, 0, 1], list("aaabbb")).statistic  # 5.05
+    >>> logrank([2, 3, 5, 8, 9, 12], [1, 1, 1, 1, 0, 1], list("aaabbb")).statistic
+    5.05...
     """
     patients = follow_up(time, event, groups)
     if len(patients.groups) < 2:
