@@ -83,6 +83,7 @@ def require_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"this needs {module.partition('.')[0]}; in a clone of multiplexwalk, run: pip install '.[{extra}]'",
+            f"this needs {module.partition('.')[0]}; "
+            f"in a clone of multiplexwalk, run: pip install '.[{extra}]'",
             name=module,
         ) from error

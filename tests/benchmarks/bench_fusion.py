@@ -10,8 +10,8 @@ from tests.benchmarks.harness import Contest, benchmark, command
 
 WIDE, NARROW = (2000, 2000, 500), (50, 50, 30)
 DENSE_SIZES = {f"{n:,} samples": n for n in (50, 200, 2000)}
-# scikit-learn's search costs the same for every query, so a part of them measures it.
-PEER_QUERIES = 20_000
+# Past this many pairs, scikit-learn's search runs on part of the queries and is scaled up.
+PEER_PAIRS = 10**10
 
 
 def wide_cohort(n_samples):
@@ -45,7 +45,7 @@ def default_subtypes(tables):
 def exact_search(values):
     from sklearn.neighbors import NearestNeighbors
 
-    return NearestNeighbors(n_neighbors=20).fit(values).kneighbors(values[:PEER_QUERIES])
+    return NearestNeighbors(n_neighbors=20).fit(values).kneighbors(values[: PEER_PAIRS // len(values)])
 
 
 @benchmark("tables to subtypes", peer="snfpy, scikit-learn", sizes=DENSE_SIZES)
@@ -62,14 +62,14 @@ def pipeline(n_samples, folder):
 @benchmark(
     "tables to subtypes, at scale",
     peer="scikit-learn's neighbour search alone",
-    sizes={f"{n:,} samples": n for n in (10_000, 30_000, 100_000, 300_000, 1_000_000)},
+    sizes={f"{n:,} samples": n for n in (10_000, 100_000, 1_000_000)},
 )
 def large_pipeline(n_samples, folder):
     cohort = mw.datasets.planted_groups(n_samples, NARROW, 8)
     return Contest(
         lambda: default_subtypes(cohort.tables),
         lambda: [exact_search(table.to_numpy()) for table in cohort.tables.values()],
-        peer_scale=max(1, n_samples / PEER_QUERIES),
+        peer_scale=max(1, n_samples**2 / PEER_PAIRS),
         remark=agreement_with(cohort.labels),
     )
 
@@ -84,7 +84,7 @@ def layer(n_samples, folder):
     return Contest(
         lambda: mw.Layer.from_features(values, n_neighbors=20, search="exact"),
         lambda: exact_search(values),
-        peer_scale=max(1, n_samples / PEER_QUERIES),
+        peer_scale=max(1, n_samples**2 / PEER_PAIRS),
     )
 
 
