@@ -20,7 +20,7 @@ from multiplexwalk.numerics.sparse import divide, entry_rows
 # On a small network a block takes more walks, up to this many scores.
 _BLOCK_SCORES = 2**16
 # A sweep updates the states in stages, and each stage sees the new scores of those before it.
-_MAX_STAGES = 8
+_MAX_STAGES = 6
 _MIN_STAGE_ENTRIES = 30_000
 # A stage is cut into parts of about this size, so that threads can share one huge walk.
 _PART_ENTRIES = 600_000

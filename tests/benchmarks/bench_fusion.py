@@ -45,7 +45,9 @@ def default_subtypes(tables):
 def exact_search(values):
     from sklearn.neighbors import NearestNeighbors
 
-    return NearestNeighbors(n_neighbors=20).fit(values).kneighbors(values[: PEER_PAIRS // len(values)])
+    return (
+        NearestNeighbors(n_neighbors=20).fit(values).kneighbors(values[: PEER_PAIRS // len(values)])
+    )
 
 
 @benchmark("tables to subtypes", peer="snfpy, scikit-learn", sizes=DENSE_SIZES)

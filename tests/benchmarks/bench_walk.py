@@ -63,11 +63,14 @@ def pagerank_loop(network, sets):
     return lambda: [pagerank(matrix, start) for start in starts]
 
 
-@benchmark("rwr, one query", peer=PAGERANK, sizes=SIZES)
+@benchmark("rwr, 8 single queries", peer=PAGERANK, sizes=SIZES)
 def one_query(size, folder):
     network = genes(size)
-    (seeds,) = seed_sets(network, 1).values()
-    return Contest(lambda: mw.rwr(network, seeds).scores, pagerank_loop(network, [seeds]))
+    # Seed sets differ by a sweep or two, so several are timed.
+    sets = list(seed_sets(network, 8).values())
+    return Contest(
+        lambda: [mw.rwr(network, seeds).scores for seeds in sets], pagerank_loop(network, sets)
+    )
 
 
 @benchmark("rwr, one query beside igraph", peer="igraph PageRank", sizes={REAL: None})
