@@ -226,7 +226,19 @@ def _unnamed_cells(sheet: Sheet, notes: Notes) -> pd.DataFrame:
     sheet.offset = sheet.top.last_line - 1 - sum(cell.count("\n") for cell in sheet.top.cells)
     sheet.header = ["source", "target", *[""] * (len(sheet.header) - 2)]
     cells = read_body(sheet, range(len(sheet.header))).text
+    _refuse_title_as_edge(cells)
     return cells[[j for j in cells if j < 2 or (cells[j] != "").any()]]
+
+
+def _refuse_title_as_edge(cells: pd.DataFrame) -> None:
+    """A title that holds one separator has as many cells as an edge, but is made of phrases."""
+    rows = cells.iloc[:200, :2].to_numpy().tolist()
+    n_words = [len(" ".join(row).split()) for row in rows]
+    if len(rows) > 2 and n_words[0] > 3 and max(n_words[1:]) <= 2:
+        raise InputError(
+            f"the first row ({preview(rows[0])}) may be a title or an edge. Put # before a title, "
+            "or the header source, target above an edge."
+        )
 
 
 def _unnamed_roles(cells: pd.DataFrame, notes: Notes) -> _Roles:

@@ -176,3 +176,12 @@ def test_gene_sets(saved):
 def test_faulty_gene_sets(saved, content, message):
     with pytest.raises(InputError, match=message):
         mw.read_gene_sets(saved(content))
+
+
+def test_a_title_with_one_separator_is_not_read_as_an_edge(tmp_path):
+    path, edges = tmp_path / "edges.csv", "TP53,MDM2\nTP53,ATM\nATM,CHEK2\n"
+    path.write_text(f"Human protein interactions, release 4\n{edges}")
+    with pytest.raises(mw.InputError, match="may be a title or an edge"):
+        mw.read_edges(path)
+    path.write_text(f"# Human protein interactions, release 4\n{edges}")
+    assert mw.read_edges(path)["target"].tolist() == ["MDM2", "ATM", "CHEK2"]
