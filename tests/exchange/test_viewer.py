@@ -11,7 +11,11 @@ import multiplexwalk as mw
 from tests.exchange.conftest import AWKWARD, toy_network
 
 FLAGS = ["gpu", "quic", "background-networking", "component-update", "sync"]
-SHOWN = "group => cy[group]().filter(element => element.visible()).length"
+# cytoscape.js applies changed styles only when it next draws, so the count waits for that.
+SHOWN = """async group => {
+    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+    return cy[group]().filter(element => element.visible()).length;
+}"""
 
 
 @pytest.fixture(scope="module")
