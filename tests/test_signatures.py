@@ -10,8 +10,8 @@ import pytest
 import multiplexwalk as mw
 from multiplexwalk.omics.matrix import FeatureMatrix
 
-# Their keywords are the user's own: the names of columns, and the options of any fusion.
-TAKE_ANY_KEYWORD = {"with_attributes", "leave_one_layer_out"}
+# Their keywords are the user's own: the names of columns or layers, and the options of any fusion.
+TAKE_ANY_KEYWORD = {"with_attributes", "with_layers", "leave_one_layer_out"}
 # Users receive these and never call them, like the dataclasses that document Attributes.
 MADE_FOR_THE_USER = {mw.Draft, mw.Ranking, mw.View}
 INTERNAL_FIELDS = {mw.Preprocessed: {"values", "categories", "scaling"}}

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from multiplexwalk.checks import WEIGHT_RULE, preview, quoted, require_unique
+from multiplexwalk.convert.edge_attributes import by_edge
+from multiplexwalk.convert.parts import LayerParts, Link
 from multiplexwalk.errors import InputError
 from multiplexwalk.names import own_names, union
 from multiplexwalk.numerics.sparse import from_dense, index_type, keep_entries, symmetrize
 from multiplexwalk.omics.matrix import Table, as_features
 from multiplexwalk.omics.values import as_numbers
 
-# A table of source, target and optionally weight, or a list of such tuples.
+# A table of source, target and optionally weight and attributes, or a list of tuples.
 Edges: TypeAlias = pd.DataFrame | np.ndarray | Iterable[Sequence[object]]
 # The headings of a column of weights, best first, without case or punctuation.
 WEIGHT_NAMES = (
@@ -26,14 +28,22 @@ WEIGHT_NAMES = (
 _SYMMETRY_TOLERANCE = 1e-6
 
 
-def edge_columns(edges: Edges) -> tuple[pd.Series, pd.Series, np.ndarray]:
-    """The sources, targets and checked weights of a table or a list of tuples.
+class EdgeColumns(NamedTuple):
+    source: pd.Series
+    target: pd.Series
+    weights: np.ndarray
+    attributes: pd.DataFrame
+
+
+def edge_columns(edges: Edges) -> EdgeColumns:
+    """The sources, targets, checked weights and further columns of a table or a list of tuples.
 
     Columns with the usual names are found by those; otherwise they are the first three.
     """
     table = edges if isinstance(edges, pd.DataFrame) else pd.DataFrame(list(edges))
     if not len(table):
-        return pd.Series([], dtype=object), pd.Series([], dtype=object), np.empty(0)
+        nobody = pd.Series([], dtype=object)
+        return EdgeColumns(nobody, nobody, np.empty(0), pd.DataFrame())
     named = {
         re.sub(r"[\W_]", "", str(column).casefold()): j for j, column in enumerate(table.columns)
     }
@@ -55,14 +65,18 @@ def edge_columns(edges: Edges) -> tuple[pd.Series, pd.Series, np.ndarray]:
         raise InputError("the first edge is a header line. Read the file with mw.read_edges.")
     third = None if has_named_ends or table.shape[1] == 2 else 2
     weight_column = next((named[name] for name in WEIGHT_NAMES if name in named), third)
+    used = (*ends, weight_column)
+    further = table.iloc[:, [j for j in range(table.shape[1]) if j not in used]]
+    further = further.drop(columns="directed", errors="ignore")
+    require_unique(further.columns, "the names of edge attributes")
     if weight_column is None:
-        return source, target, np.ones(len(table))
+        return EdgeColumns(source, target, np.ones(len(table)), further)
     given = table.iloc[:, weight_column]
     weights = as_numbers(given)[0]
     if (row := first_bad_weight(weights)) is not None:
         edge = _edge(source.iloc[row], target.iloc[row])
         raise InputError(f"{edge} has the weight {quoted(given.iloc[row])}. {WEIGHT_RULE}")
-    return source, target, weights
+    return EdgeColumns(source, target, weights, further)
 
 
 def largest_of_repeats(
@@ -83,18 +97,40 @@ def largest_of_repeats(
     return matrix
 
 
-def edge_matrix(
-    source: np.ndarray, target: np.ndarray, weights: np.ndarray, n_nodes: int, directed: bool
-) -> sparse.csr_array:
-    """The adjacency of edges between numbered nodes."""
-    matrix = largest_of_repeats(source, target, weights, (n_nodes, n_nodes))
-    return matrix if directed else symmetrize(matrix)
+def numbered_layer(
+    source: np.ndarray,
+    target: np.ndarray,
+    weights: np.ndarray,
+    attributes: pd.DataFrame | None,
+    nodes: pd.Index,
+    directed: bool,
+    is_two_way: np.ndarray | None = None,
+) -> LayerParts:
+    """The layer of edges between positions in `nodes`, of which some may lead both ways."""
+    if directed and is_two_way is not None and is_two_way.any():
+        rows = np.r_[np.arange(len(weights)), np.flatnonzero(is_two_way)]
+        source, target = np.r_[source, target[is_two_way]], np.r_[target, source[is_two_way]]
+        weights, attributes = weights[rows], None if attributes is None else attributes.iloc[rows]
+    matrix = largest_of_repeats(source, target, weights, (len(nodes), len(nodes)))
+    matrix = canonical(matrix if directed else symmetrize(matrix))
+    known = by_edge(matrix, directed, source, target, weights, attributes)
+    return LayerParts(matrix, nodes, directed, edge_attributes=known)
 
 
-def from_edges(
-    edges: Edges, directed: bool, nodes: Iterable[Hashable] | None
-) -> tuple[sparse.csr_array, pd.Index]:
-    source, target, weights = edge_columns(edges)
+def numbered_link(
+    rows: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    attributes: pd.DataFrame | None,
+    shape: tuple[int, int],
+    directed: bool,
+) -> Link:
+    matrix = canonical(largest_of_repeats(rows, columns, weights, shape))
+    return Link(matrix, directed, by_edge(matrix, True, rows, columns, weights, attributes))
+
+
+def from_edges(edges: Edges, directed: bool, nodes: Iterable[Hashable] | None) -> LayerParts:
+    source, target, weights, attributes = edge_columns(edges)
     if {source.dtype.kind, target.dtype.kind} == {"i", "O"}:
         raise InputError(
             "one end of the edges is named by numbers and the other by text, as in "
@@ -110,11 +146,10 @@ def from_edges(
     if not len(names):
         raise InputError("there are no edges. Pass nodes= for a layer of isolated nodes.")
     rows, columns = codes.reshape(2, -1)
+    is_two_way = None
     if directed and isinstance(edges, pd.DataFrame) and "directed" in edges:
-        back = ~edges["directed"].to_numpy(bool)
-        rows, columns = np.r_[rows, columns[back]], np.r_[columns, rows[back]]
-        weights = np.r_[weights, weights[back]]
-    return edge_matrix(rows, columns, weights, len(names), directed), names
+        is_two_way = ~edges["directed"].to_numpy(bool)
+    return numbered_layer(rows, columns, weights, attributes, names, directed, is_two_way)
 
 
 def from_square(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from multiplexwalk.checks import quoted
+from multiplexwalk.convert import stored
 from multiplexwalk.errors import InputError
 from multiplexwalk.formats import cx2, cyjs, graphml, sif, tsv
 from multiplexwalk.formats.cells import split_name
@@ -28,7 +29,7 @@ _STYLED_WRITERS: dict[str, Callable[[GraphTables, PathLike, Style], None]] = {
 
 def output_format(path: PathLike) -> str:
     suffix = split_name(path)[1]
-    known = sorted([*_WRITERS, *_STYLED_WRITERS])
+    known = sorted([*_WRITERS, *_STYLED_WRITERS, stored.SUFFIX])
     if suffix not in known:
         raise InputError(
             f"cannot tell a format from the name {quoted(Path(path).name)}. "

@@ -1,21 +1,30 @@
 """From another program's tables to layers: finding the names, the weights and the layers."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from multiplexwalk.checks import counted, quoted, require_choice
-from multiplexwalk.convert.adjacency import edge_columns, edge_matrix
+from multiplexwalk.convert.adjacency import edge_columns, numbered_layer
 from multiplexwalk.convert.parts import GraphParts, LayerParts, MultiplexParts
 from multiplexwalk.errors import InputError, about
-from multiplexwalk.formats.columns import RESERVED
+from multiplexwalk.formats.columns import EDGE_RESERVED, NODE_RESERVED
 from multiplexwalk.formats.graph_tables import GraphTables
 from multiplexwalk.runtime.remarks import warn
 
 # An edge attribute with more values than this describes the edges; it does not name layers.
 _MAX_LAYERS = 50
 _UNNAMED = "other"
+# What Desktop makes of its own columns, and of those that it was given, in a .cyjs file.
+_RESPELT = (
+    "shared_name",
+    "shared_interaction",
+    "id_original",
+    "source_original",
+    "target_original",
+)
 
 # The name of an edge attribute, None to look for the usual name, or False for no attribute.
 Attribute = str | bool | None
@@ -23,8 +32,22 @@ Attribute = str | bool | None
 
 def user_columns(nodes: pd.DataFrame) -> pd.DataFrame:
     """The attributes without Cytoscape's bookkeeping."""
-    bookkeeping = {*RESERVED, "shared_name"} - {"parent"}
+    bookkeeping = {*NODE_RESERVED, *_RESPELT} - {"parent"}
     return nodes.loc[:, ~nodes.columns.isin(bookkeeping)]
+
+
+def user_edge_columns(edges: pd.DataFrame) -> pd.DataFrame:
+    """The same for edges, which Cytoscape names after their ends and their interaction."""
+    bookkeeping = {*EDGE_RESERVED, *_RESPELT} - (set() if "interaction" in edges else {"name"})
+    return edges.loc[:, ~edges.columns.isin(bookkeeping)]
+
+
+def differs_by_copy(columns: pd.DataFrame, entities: np.ndarray) -> list[str]:
+    """The columns in which the copies of some node differ."""
+    if not columns.shape[1]:
+        return []
+    n_values = columns.astype(str).groupby(entities).nunique(dropna=False).max()
+    return n_values.index[n_values > 1].tolist()
 
 
 def interpret(
@@ -46,7 +69,7 @@ def interpret(
     column = _layer_column(edges, False if wanted == "Layer" else layer, wanted == "Multiplex")
     if wanted is None and layer is None and len(presence) > 1:
         column = "layer"
-    edges = _edge_frame(edges, nodes.index, weight, column, tables.directed, directed)
+    edges = edge_frame(edges, nodes.index, weight, column, tables.directed, directed)
     if column is None:
         return GraphParts.of_layer(_layer(edges, nodes.index, np.arange(len(nodes)), nodes))
     groups = dict(list(edges.groupby("layer", sort=False)))
@@ -55,16 +78,22 @@ def interpret(
     for name in dict.fromkeys([*presence, *groups]):
         group = groups.get(name, edges[:0])
         # A node without any edge or stated layer belongs to them all.
-        others = presence.get(name, np.flatnonzero(~is_linked))
-        members = np.unique(np.r_[group["source"], group["target"], others])
-        layers[name] = _layer(group, nodes.index, members)
+        stated = presence.get(name, pd.DataFrame(index=np.flatnonzero(~is_linked)))
+        members = np.unique(np.r_[group["source"], group["target"], stated.index])
+        own = stated.set_axis(nodes.index[stated.index]).dropna(axis=1, how="all")
+        layers[name] = _layer(group, nodes.index, members, own if own.shape[1] else None)
+    if not layers:
+        layers[_UNNAMED] = _layer(edges, nodes.index, np.arange(len(nodes)))
     return GraphParts("Multiplex", {None: MultiplexParts(layers, nodes)})
 
 
 def _entities(
     tables: GraphTables, keep_ids: bool
-) -> tuple[pd.DataFrame, pd.DataFrame, dict[Any, np.ndarray]]:
-    """Attributes by node name, the edges between those, and each layer's stated members."""
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[Any, pd.DataFrame]]:
+    """Attributes by node name, the edges between those, and each layer's stated members.
+
+    The members are the index of a table of those attributes that differ between copies.
+    """
     nodes, edges = tables.nodes, tables.edges
     if _are_copies(nodes):
         source, target = tables.ends()
@@ -74,13 +103,11 @@ def _entities(
             entity, names = pd.factorize(pd.Series([key[-1] for key in nodes.index]))
         layers = nodes["layer"].to_numpy()
         edges = edges.assign(source=entity[source], target=entity[target], layer=layers[source])
-        presence = {name: entity[layers == name] for name in pd.unique(layers)}
-        firsts = nodes[~pd.Index(entity).duplicated()].drop(columns=["name", "layer"])
-        return (
-            user_columns(firsts.set_axis(names)),
-            edges[layers[source] == layers[target]],
-            presence,
-        )
+        attributes = user_columns(nodes.drop(columns=["name", "layer"])).set_axis(entity)
+        of_copies = differs_by_copy(attributes, entity)
+        presence = {name: attributes.loc[layers == name, of_copies] for name in pd.unique(layers)}
+        firsts = attributes[~attributes.index.duplicated()].drop(columns=of_copies)
+        return firsts.set_axis(names), edges[layers[source] == layers[target]], presence
     for column in () if keep_ids else ("name", "shared name", "label"):
         if column in nodes and nodes[column].notna().all() and nodes[column].is_unique:
             nodes = nodes.set_index(column).rename_axis(None)
@@ -136,7 +163,7 @@ def _layer_column(edges: pd.DataFrame, layer: Attribute, is_required: bool) -> s
     return None
 
 
-def _edge_frame(
+def edge_frame(
     edges: pd.DataFrame,
     names: pd.Index,
     weight: Attribute,
@@ -144,9 +171,10 @@ def _edge_frame(
     default_direction: bool,
     direction: bool | None,
 ) -> pd.DataFrame:
-    """The columns source, target, weight, directed and layer, all checked and without gaps."""
+    """Source, target, weight, directed and layer, checked and without gaps, and the attributes."""
     frame = edges[["source", "target"]].assign(weight=1.0, directed=default_direction)
-    for column in _edge_attribute(edges, "weight", weight, "weight")[:1]:
+    weights = _edge_attribute(edges, "weight", weight, "weight")[:1]
+    for column in weights:
         is_given = edges[column].notna().to_numpy()
         named = {end: names[edges[end][is_given]] for end in ("source", "target")}
         given = pd.DataFrame({**named, "weight": edges[column].array[is_given]})
@@ -162,7 +190,27 @@ def _edge_frame(
         frame["directed"] = edges["directed"].to_numpy(bool, na_value=default_direction)
     if layer is not None:
         frame["layer"] = edges[layer].astype(str).where(edges[layer].notna(), _UNNAMED)
-    return frame
+    attributes = user_edge_columns(edges).drop(columns=[*weights, layer], errors="ignore")
+    if tells_more_than_layers(edges, frame.get("layer")):
+        attributes["interaction"] = edges["interaction"]
+    return pd.concat([frame, attributes], axis=1)
+
+
+def tells_more_than_layers(edges: pd.DataFrame, layers: pd.Series | None) -> bool:
+    """Whether the edges' `interaction` is an attribute: it may just repeat their layer."""
+    if "interaction" not in edges:
+        return False
+    interaction = edges["interaction"]
+    n_kinds = (
+        interaction.nunique() if layers is None else interaction.groupby(layers).nunique().max()
+    )
+    return bool(n_kinds > 1)
+
+
+def further_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """The attributes in some rows of an `edge_frame`."""
+    known = ["source", "target", "weight", "directed", "layer"]
+    return frame.drop(columns=known, errors="ignore").dropna(axis=1, how="all")
 
 
 def _layer(
@@ -173,8 +221,6 @@ def _layer(
 ) -> LayerParts:
     source, target = (np.searchsorted(members, edges[end]) for end in ("source", "target"))
     weight, is_arc = edges["weight"].to_numpy(), edges["directed"].to_numpy(bool)
-    arcs, lines = (
-        edge_matrix(source[part], target[part], weight[part], len(members), directed)
-        for part, directed in ((is_arc, True), (~is_arc, False))
-    )
-    return LayerParts(arcs.maximum(lines), names[members], bool(is_arc.any()), attributes)
+    known = further_columns(edges)
+    layer = numbered_layer(source, target, weight, known, names[members], is_arc.any(), ~is_arc)
+    return replace(layer, directed=bool(layer.directed), attributes=attributes)

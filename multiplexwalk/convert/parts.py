@@ -27,6 +27,7 @@ class LayerParts:
     attributes: pd.DataFrame | None = None
     info: Mapping[str, Any] = field(default_factory=dict)
     record: pd.DataFrame | None = None
+    edge_attributes: pd.DataFrame | None = None
 
     @property
     def n_edges(self) -> int:
@@ -55,10 +56,14 @@ class MultiplexParts:
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """The links between two kinds: `matrix[i, j]` joins node i of one to node j of the other."""
+    """The links between two kinds: `matrix[i, j]` joins node i of one to node j of the other.
+
+    `attributes` has a row for each stored entry.
+    """
 
     matrix: sparse.csr_array
     directed: bool = False
+    attributes: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True, eq=False)

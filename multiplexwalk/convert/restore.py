@@ -1,17 +1,22 @@
 """From tables that `tabulate` made back to the parts of the very graph."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from multiplexwalk.checks import require_unique
-from multiplexwalk.convert.adjacency import edge_columns, edge_matrix, largest_of_repeats
-from multiplexwalk.convert.foreign import user_columns
+from multiplexwalk.convert.adjacency import edge_columns, numbered_layer, numbered_link
+from multiplexwalk.convert.edge_attributes import edge_checksum, edge_ends
+from multiplexwalk.convert.foreign import differs_by_copy, user_columns, user_edge_columns
 from multiplexwalk.convert.parts import GraphParts, LayerParts, Link, MultiplexParts
 from multiplexwalk.convert.tabulation import FORMAT_VERSION
 from multiplexwalk.errors import InputError
 from multiplexwalk.formats import exact
+from multiplexwalk.formats.archive import require_version
 from multiplexwalk.formats.graph_tables import COUPLING, GraphTables
 
 
@@ -21,12 +26,13 @@ class AlteredError(Exception):
 
 def restore(tables: GraphTables) -> GraphParts:
     """The Layer, Multiplex or Heterogeneous network. Edited values and edges are kept."""
-    version = tables.structure.get("version")
-    if not isinstance(version, int) or version > FORMAT_VERSION:
-        raise InputError(
-            f"it has format version {version}, and this multiplexwalk reads up to version "
-            f"{FORMAT_VERSION}. Upgrade multiplexwalk."
-        )
+    require_version(tables.structure.get("version"), FORMAT_VERSION)
+    with suppress(AlteredError):
+        return _restored(tables)
+    return _restored(tables.upside_down())
+
+
+def _restored(tables: GraphTables) -> GraphParts:
     if tables.structure.get("fingerprint") != tables.fingerprint():
         raise AlteredError
     try:
@@ -56,6 +62,7 @@ class _Restorer:
         # Each row's place among the nodes of its kind, learnt as the layers are restored.
         self._places = np.full(len(tables.nodes), -1)
         self._added = self._added_columns()
+        self._edge_cells = user_edge_columns(tables.edges)
 
     def graph(self) -> GraphParts:
         kinds = {about["kind"]: self._multiplex(about) for about in self._structure["kinds"]}
@@ -82,8 +89,17 @@ class _Restorer:
             self._places[self._rows(layer)] = nodes.get_indexer(layers[layer["name"]].nodes)
         rows = self._rows(about)
         attributes = self._attributes(about, rows, nodes)
+        copies = np.concatenate([self._rows(layer) for layer in about["layers"]])
+        of_copies = differs_by_copy(self._added.iloc[copies], self._places[copies])
         for name, column in self._added.items():
-            attributes[name] = column.array[rows]
+            if name not in of_copies:
+                attributes[name] = column.array[rows]
+        for layer in about["layers"] if of_copies else ():
+            own = layers[layer["name"]]
+            added = self._added[of_copies].iloc[self._rows(layer)].set_axis(own.nodes)
+            layers[layer["name"]] = replace(
+                own, attributes=pd.concat([own.attributes, added], axis=1)
+            )
         rule, options = about["coupling"]
         return MultiplexParts(layers, attributes, (rule, options))
 
@@ -96,21 +112,21 @@ class _Restorer:
         require_unique(nodes, "node names")
         position = np.full(len(self._nodes), -1)
         position[rows] = np.arange(len(rows))
-        source, target, weight = self._take_edges(about)
+        source, target, weight, cells = self._take_edges(about)
         source, target = position[source], position[target]
         if (source < 0).any() or (target < 0).any():
             raise AlteredError
-        return LayerParts(
-            edge_matrix(source, target, weight, len(rows), about["directed"]),
-            nodes,
-            directed=about["directed"],
+        layer = numbered_layer(source, target, weight, cells, nodes, about["directed"])
+        return replace(
+            layer,
+            edge_attributes=_revived(about, layer.edge_attributes, layer.adjacency, layer.directed),
             attributes=self._attributes(about, rows, nodes),
             info=dict(about["info"]),
             record=exact.revive_table(about["record"]),
         )
 
     def _link(self, about: dict[str, Any], kinds: dict[Any, MultiplexParts]) -> Link:
-        source, target, weight = self._take_edges(about)
+        source, target, weight, cells = self._take_edges(about)
         (first, second), kind = about["kinds"], self._nodes["kind"].to_numpy()
         # An undirected link may be written from either end.
         is_forth = kind[source] == str(first)
@@ -118,12 +134,16 @@ class _Restorer:
         if (kind[source] != str(first)).any() or (kind[target] != str(second)).any():
             raise AlteredError
         shape = len(kinds[first].nodes), len(kinds[second].nodes)
-        matrix = largest_of_repeats(self._places[source], self._places[target], weight, shape)
-        return Link(matrix, about["directed"])
+        ends = self._places[source], self._places[target]
+        link = numbered_link(*ends, weight, cells, shape, about["directed"])
+        return replace(link, attributes=_revived(about, link.attributes, link.matrix, True))
 
-    def _take_edges(self, about: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _take_edges(
+        self, about: dict[str, Any]
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, pd.DataFrame]:
         edges = self._edges_of.pop(about["interaction"], slice(0))
-        return self._source[edges], self._target[edges], self._weight[edges]
+        cells = self._edge_cells.iloc[edges].dropna(axis=1, how="all")
+        return self._source[edges], self._target[edges], self._weight[edges], cells
 
     def _attributes(self, about: dict[str, Any], rows: np.ndarray, nodes: pd.Index) -> pd.DataFrame:
         columns = [self._column(column, rows) for column in about["attributes"]]
@@ -134,3 +154,22 @@ class _Restorer:
         # Formats that store cell by cell have no trace of a column that is all gaps.
         cells = self._nodes.reindex(columns=[about["column"]]).iloc[rows, 0]
         return exact.revive(about, cells)
+
+
+def _revived(
+    about: dict[str, Any], cells: pd.DataFrame | None, matrix: sparse.csr_array, directed: bool
+) -> pd.DataFrame | None:
+    """The edge attributes under their own names and types, and then any that were added."""
+    if "edge_attributes" not in about:
+        return cells
+    source, target, _ = edge_ends(matrix, directed)
+    added = {} if cells is None else dict(cells)
+    columns = {}
+    for described in about["edge_attributes"]:
+        if about["edges"] != edge_checksum(source, target):
+            # Values that the structure holds go by the places of the edges as they were.
+            described = {key: value for key, value in described.items() if key != "values"}
+        gaps = pd.Series(np.nan, range(len(source)))
+        column = exact.revive(described, added.pop(described["column"], gaps))
+        columns[column.name] = column
+    return pd.DataFrame(columns | added)

@@ -12,7 +12,7 @@ from multiplexwalk.checks import counted, preview, require_choice, require_extra
 from multiplexwalk.convert.parts import GraphParts, LayerParts
 from multiplexwalk.convert.tabulation import tabulate
 from multiplexwalk.errors import InputError, about
-from multiplexwalk.numerics.sparse import relabel, symmetrize, without_diagonal
+from multiplexwalk.numerics.sparse import relabel, symmetrize, with_data, without_diagonal
 from multiplexwalk.omics.matrix import FeatureMatrix, Table, as_features
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.view.layout import entity_points
@@ -136,6 +136,9 @@ def _store(layer: LayerParts, data: "AnnData | MuData", key: str) -> None:
     points[rows[rows >= 0]] = entity_points(tabulate(GraphParts.of_layer(layer)))[rows >= 0]
     # A copy, as umap changes the graph in place; scanpy still wants the matrix class.
     data.obsp[f"{key}_connectivities"] = sparse.csr_matrix(links, copy=True)
+    # PAGA reads which cells are neighbours from here. The strongest link is the shortest.
+    lengths = with_data(links, 1 + np.log(links.data.max(initial=1e-300)) - np.log(links.data))
+    data.obsp[f"{key}_distances"] = sparse.csr_matrix(lengths, copy=True)
     data.obsm[f"X_{key}"] = np.column_stack([points.real, points.imag])
     data.uns[key] = {
         "connectivities_key": f"{key}_connectivities",

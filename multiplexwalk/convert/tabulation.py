@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from multiplexwalk.checks import require_choice
+from multiplexwalk.convert.edge_attributes import edge_checksum, edge_ends
 from multiplexwalk.convert.parts import GraphParts, LayerParts, Link, MultiplexParts, presence_in
 from multiplexwalk.formats import exact
-from multiplexwalk.formats.columns import NodeColumns
+from multiplexwalk.formats.columns import EDGE_RESERVED, NODE_RESERVED, Columns
 from multiplexwalk.formats.graph_tables import COUPLING, GraphTables, distinct
 from multiplexwalk.omics.record import Record
 
@@ -48,6 +48,14 @@ class _Block(NamedTuple):
     interaction: str
 
 
+class _EdgeAttributes(NamedTuple):
+    """A layer's or a link's table, the rows of its edges in each copy, and its description."""
+
+    table: pd.DataFrame
+    copies: np.ndarray
+    about: dict[str, Any]
+
+
 class _Part:
     """One kind's multiplex, and where its nodes stand in the node table."""
 
@@ -74,10 +82,11 @@ class _Tabulator:
         for kind, multiplex in graph.kinds.items():
             self._parts[kind] = _Part(multiplex, n_rows, as_copies)
             n_rows += len(self._parts[kind].node)
-        self._columns = NodeColumns(n_rows)
+        self._columns = Columns(n_rows, NODE_RESERVED)
         self._links = graph.links
         self._layer_labels, self._link_labels = self._name_interactions()
         self._blocks: list[_Block] = []
+        self._edge_attributes: list[_EdgeAttributes] = []
         self._pruned_to: set[int] = set()
 
     def tables(self, name: str) -> GraphTables:
@@ -160,10 +169,11 @@ class _Tabulator:
     def _add_layer(self, kind: str | None, part: _Part, name: str) -> dict[str, Any]:
         layer, label = part.multiplex.layers[name], self._layer_labels[kind, name]
         rows = part.rows[name][part.multiplex.nodes.get_indexer(layer.nodes)]
-        self._add_edges(layer.adjacency, rows, rows, layer.directed, label, once=not layer.directed)
+        ends = edge_ends(layer.adjacency, layer.directed)
+        placed = self._add_edges(ends, rows, rows, layer.directed, label)
         if "pruned_to" in layer.info:
             self._pruned_to.add(layer.info["pruned_to"])
-        return {
+        about = {
             "name": name,
             "interaction": label,
             "directed": layer.directed,
@@ -175,34 +185,56 @@ class _Tabulator:
                 Record().to_frame() if layer.record is None else layer.record
             ),
         }
+        return self._with_edge_attributes(about, layer.edge_attributes, [placed], ends)
+
+    def _with_edge_attributes(
+        self,
+        about: dict[str, Any],
+        table: pd.DataFrame | None,
+        placed: list[np.ndarray],
+        ends: tuple[np.ndarray, ...],
+    ) -> dict[str, Any]:
+        if table is not None:
+            about["edges"] = edge_checksum(*ends[:2])
+            self._edge_attributes.append(_EdgeAttributes(table, np.array(placed), about))
+        return about
 
     def _add_coupling(self, part: _Part) -> None:
         for a, b, forth, back in part.multiplex.coupling_blocks():
             directed = (forth != back.T).nnz > 0
-            self._add_edges(forth, part.rows[a], part.rows[b], directed, COUPLING)
+            self._add_edges(edge_ends(forth, True), part.rows[a], part.rows[b], directed, COUPLING)
             if directed:
-                self._add_edges(back, part.rows[b], part.rows[a], directed, COUPLING)
+                self._add_edges(
+                    edge_ends(back, True), part.rows[b], part.rows[a], directed, COUPLING
+                )
 
     def _add_link(self, kinds: tuple[str, str], link: Link) -> dict[str, Any]:
-        label = self._link_labels[kinds]
-        for sources, targets in product(*(self._parts[kind].copies for kind in kinds)):
-            self._add_edges(link.matrix, sources, targets, link.directed, label)
-        return {"kinds": list(kinds), "interaction": label, "directed": link.directed}
+        label, ends = self._link_labels[kinds], edge_ends(link.matrix, True)
+        placed = [
+            self._add_edges(ends, sources, targets, link.directed, label)
+            for sources, targets in product(*(self._parts[kind].copies for kind in kinds))
+        ]
+        about = {"kinds": list(kinds), "interaction": label, "directed": link.directed}
+        return self._with_edge_attributes(about, link.attributes, placed, ends)
 
     def _add_edges(
         self,
-        matrix: sparse.csr_array,
+        ends: tuple[np.ndarray, ...],
         sources: np.ndarray,
         targets: np.ndarray,
         directed: bool,
         interaction: str,
-        once: bool = False,
-    ) -> None:
-        """Add a matrix whose rows and columns stand at the rows `sources` and `targets`."""
-        source, target = np.repeat(sources, np.diff(matrix.indptr)), targets[matrix.indices]
-        kept = source <= target if once else (source >= 0) & (target >= 0)
-        source, target = source[kept], target[kept]
-        self._blocks.append(_Block(source, target, matrix.data[kept], directed, interaction))
+    ) -> np.ndarray:
+        """Add the edges of a matrix whose rows and columns stand at `sources` and `targets`.
+
+        Returns the row of each in the edge table, or -1 if one of its ends has none.
+        """
+        source, target, weight = sources[ends[0]], targets[ends[1]], ends[2]
+        is_kept = (source >= 0) & (target >= 0)
+        first = sum(len(block.weight) for block in self._blocks)
+        kept = slice(None) if is_kept.all() else is_kept
+        self._blocks.append(_Block(source[kept], target[kept], weight[kept], directed, interaction))
+        return np.where(is_kept, first + is_kept.cumsum() - 1, -1)
 
     def _edge_table(self) -> pd.DataFrame:
         sources, targets, weights, directions, interactions = zip(*self._blocks, strict=True)
@@ -220,4 +252,9 @@ class _Tabulator:
             columns["layer"] = interaction.set_categories(layers)
         if len(set(directions)) > 1:
             columns["directed"] = np.repeat(directions, sizes)
-        return pd.DataFrame(columns, copy=False)
+        attributes = Columns(sum(sizes), EDGE_RESERVED)
+        for table, copies, about in self._edge_attributes:
+            about["edge_attributes"] = [
+                attributes.add(column, copies, about["interaction"]) for _, column in table.items()
+            ]
+        return pd.DataFrame(columns | dict(attributes.table()), copy=False)

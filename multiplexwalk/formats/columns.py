@@ -1,4 +1,4 @@
-"""The columns of a node table, gathered from the parts of a graph."""
+"""The columns of a node or an edge table, gathered from the parts of a graph."""
 
 from typing import Any
 
@@ -7,17 +7,21 @@ import pandas as pd
 
 from multiplexwalk.formats import exact
 from multiplexwalk.formats.cells import plain
-from multiplexwalk.formats.graph_tables import distinct
+from multiplexwalk.formats.graph_tables import SPARE_STRUCTURE, distinct
 
 # Names that Cytoscape or cytoscape.js gives a meaning of its own.
-RESERVED = ("id", "shared name", "SUID", "selected", "parent")
+_CYTOSCAPE = ("id", "shared name", "SUID", "selected")
+NODE_RESERVED = (*_CYTOSCAPE, "parent", SPARE_STRUCTURE)
+# The columns that say what an edge is, and are no attributes.
+EDGE_STRUCTURE = ("source", "target", "weight", "interaction", "layer", "directed")
+EDGE_RESERVED = (*_CYTOSCAPE, "name", "shared interaction", *EDGE_STRUCTURE)
 
 
-class NodeColumns:
-    """Parts share a column of the same name, unless they disagree about some node."""
+class Columns:
+    """Parts share a column of the same name, unless they disagree about some row."""
 
-    def __init__(self, n_rows: int) -> None:
-        self._n_rows = n_rows
+    def __init__(self, n_rows: int, reserved: tuple[str, ...]) -> None:
+        self._n_rows, self._reserved = n_rows, reserved
         self._cells: list[np.ndarray] = []
         self._is_set: list[np.ndarray] = []
         self._headers: list[str] = []
@@ -49,7 +53,7 @@ class NodeColumns:
         return self._describe_later(names, rows, self._headers.index("name"))
 
     def table(self) -> pd.DataFrame:
-        headers = distinct([*RESERVED, *self._headers], str.casefold)[len(RESERVED) :]
+        headers = distinct([*self._reserved, *self._headers], str.casefold)[len(self._reserved) :]
         columns = [plain(pd.Series(cells, dtype=object)) for cells in self._cells]
         for about, column, rows, number in self._pending:
             about |= exact.describe(column, columns[number].iloc[rows])

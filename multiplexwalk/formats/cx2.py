@@ -28,14 +28,11 @@ from multiplexwalk.formats.looks import (
     Discrete,
     Style,
 )
-from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.staging import PathLike
-
-_WEB_ELEMENTS = 26_000
-_WEB_EDGES = 20_000
 
 
 def write(tables: GraphTables, path: PathLike, positions: np.ndarray, style: Style) -> None:
+    tables = tables.for_cytoscape()
     n_nodes, n_edges = len(tables.nodes), len(tables.edges)
     network, edge_attributes = tables.network_attributes(), tables.edge_attributes()
     types = {"nodes": _types(tables.nodes), "edges": _types(edge_attributes)}
@@ -45,7 +42,12 @@ def write(tables: GraphTables, path: PathLike, positions: np.ndarray, style: Sty
         for aspect, kinds in declared.items()
     }
     counts = {"attributeDeclarations": 1, "networkAttributes": 1}
-    counts |= {"nodes": n_nodes, "edges": n_edges, "visualProperties": 1}
+    counts |= {
+        "nodes": n_nodes,
+        "edges": n_edges,
+        "visualProperties": 1,
+        "visualEditorProperties": 1,
+    }
     head = [
         {"CXVersion": "2.0", "hasFragments": False},
         {"metaData": [{"name": name, "elementCount": count} for name, count in counts.items()]},
@@ -54,31 +56,28 @@ def write(tables: GraphTables, path: PathLike, positions: np.ndarray, style: Sty
     ]
     tail = [
         {"visualProperties": [_visual_properties(tables, style, types)]},
+        # Without this aspect, Desktop does not fit the network to its window.
+        {"visualEditorProperties": [{"properties": {"nodeSizeLocked": False}}]},
         {"status": [{"error": "", "success": True}]},
     ]
     x, y = positions.T
     source, target = tables.ends()
     with output(path) as stream:
         stream.write(("[" + ",\n".join(map(json_text, head)) + ',\n{"nodes":[\n').encode())
-        write_rows(stream, _element(tables.nodes, x=x, y=y), n_nodes, ",\n")
+        write_rows(stream, _element(tables.nodes, 0, x=x, y=y), n_nodes, ",\n")
         stream.write(b']},\n{"edges":[\n')
-        write_rows(stream, _element(edge_attributes, s=source, t=target), n_edges, ",\n")
+        # Cytoscape's converter loses an edge whose id a node has.
+        write_rows(stream, _element(edge_attributes, n_nodes, s=source, t=target), n_edges, ",\n")
         stream.write(("]},\n" + ",\n".join(map(json_text, tail)) + "]\n").encode())
-    if n_edges > _WEB_EDGES or n_nodes + n_edges > _WEB_ELEMENTS:
-        warn(
-            f"{n_nodes:,} nodes and {n_edges:,} edges are more than Cytoscape Web opens "
-            f"({_WEB_EDGES:,} edges, {_WEB_ELEMENTS:,} in all). Use Cytoscape Desktop, or keep "
-            "fewer neighbours a node."
-        )
 
 
 def _types(table: pd.DataFrame) -> dict[str, str]:
     return {name: type_name(typed(column)) for name, column in table.items()}
 
 
-def _element(attributes: pd.DataFrame, **members: np.ndarray) -> Row:
+def _element(attributes: pd.DataFrame, first_id: int, **members: np.ndarray) -> Row:
     numbers = [Field(pa.array(values), before=f',"{key}":') for key, values in members.items()]
-    ids = Field(pa.array(np.arange(len(attributes))))
+    ids = Field(pa.array(first_id + np.arange(len(attributes))))
     return ['{"id":', ids, *numbers, ',"v":{', *json_members(attributes), "}}"]
 
 
@@ -96,9 +95,9 @@ def _visual_properties(
         edge_rules["EDGE_TARGET_ARROW_COLOR"] = style.edge_color
     if tables.entities is not None:
         edge_rules["EDGE_LINE_STYLE"] = Discrete("interaction", {COUPLING: "dashed"})
-    if "directed" in tables.edges:
+    all_directed = tables.directed and tables.directions().all()
+    if tables.directed and not all_directed:
         edge_rules["EDGE_TARGET_ARROW_SHAPE"] = Discrete("directed", {True: "triangle"})
-    all_directed = tables.directed and "directed" not in tables.edges
     label = {"type": "PASSTHROUGH", "definition": {"attribute": "name", "type": "string"}}
     return {
         "default": {

@@ -21,6 +21,7 @@ from multiplexwalk.runtime.staging import PathLike
 
 
 def write(tables: GraphTables, path: PathLike, positions: np.ndarray) -> None:
+    tables = tables.for_cytoscape()
     ids = Field(typed(tables.nodes.index), json_text)
     source, target = (ids.take(end) for end in tables.ends())
     x, y = (Field(pa.array(axis)) for axis in positions.T)

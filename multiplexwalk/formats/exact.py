@@ -15,11 +15,11 @@ from multiplexwalk.formats.cells import plain
 
 def describe(column: pd.Series | pd.Index, cells: pd.Series | None = None) -> dict[str, Any]:
     """Describe `column`, which a file will hold as `cells`, or not at all."""
-    about: dict[str, Any] = {"label": _to_json(column.name), "dtype": str(column.dtype)}
+    about: dict[str, Any] = {"label": to_json(column.name), "dtype": str(column.dtype)}
     if isinstance(column.dtype, pd.CategoricalDtype):
         about |= {"categories": describe(column.dtype.categories), "ordered": column.dtype.ordered}
     if cells is None or not _comes_back(column, about, cells):
-        about["values"] = [_to_json(value) for value in column.tolist()]
+        about["values"] = [to_json(value) for value in column.tolist()]
     return about
 
 
@@ -34,7 +34,7 @@ def _comes_back(column: pd.Series | pd.Index, about: dict[str, Any], cells: pd.S
 def revive(about: dict[str, Any], cells: pd.Series | None = None) -> pd.Series:
     """The column that `describe` was given, with a plain index."""
     if cells is None or "values" in about:
-        cells = _objects([_from_json(value) for value in about["values"]])
+        cells = _objects([from_json(value) for value in about["values"]])
     present = cells.notna().to_numpy()
     values = _objects(np.where(present, cells.to_numpy(object), np.nan))
     if "categories" in about:
@@ -43,7 +43,7 @@ def revive(about: dict[str, Any], cells: pd.Series | None = None) -> pd.Series:
         values = pd.Series(pd.Categorical.from_codes(codes, categories, about["ordered"]))
     else:
         values = values.astype(about["dtype"])
-    values.name = _from_json(about["label"])
+    values.name = from_json(about["label"])
     return values
 
 
@@ -76,26 +76,26 @@ def _objects(values: Sequence[Any] | np.ndarray) -> pd.Series:
     return pd.Series(values, dtype=object)
 
 
-def _to_json(value: object) -> object:
+def to_json(value: object) -> object:
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, list):
-        return [_to_json(item) for item in value]
+        return [to_json(item) for item in value]
     if isinstance(value, tuple):
-        return {"tuple": _to_json(list(value))}
+        return {"tuple": to_json(list(value))}
     if isinstance(value, pd.Interval):
-        return {"interval": _to_json([value.left, value.right, value.closed])}
+        return {"interval": to_json([value.left, value.right, value.closed])}
     if pd.isna(value) is True:
         return None
     return value if isinstance(value, str | int | float) else str(value)
 
 
-def _from_json(value: dict[str, Any] | list[Any] | str | float | None) -> object:
+def from_json(value: dict[str, Any] | list[Any] | str | float | None) -> object:
     match value:
         case {"tuple": items}:
-            return tuple(map(_from_json, items))
+            return tuple(map(from_json, items))
         case {"interval": items}:
             return pd.Interval(*items)
         case list():
-            return [_from_json(item) for item in value]
+            return [from_json(item) for item in value]
     return value

@@ -18,7 +18,9 @@ from multiplexwalk.errors import InputError
 # The interaction of an edge between two copies in different layers.
 COUPLING = "coupling"
 # The network attribute that holds `GraphTables.structure`.
-_STRUCTURE = "multiplexwalk"
+STRUCTURE = "multiplexwalk"
+# The node column with a copy of it, as Cytoscape Desktop's GraphML keeps nothing but columns.
+SPARE_STRUCTURE = "__multiplexwalk"
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class GraphTables:
     entities: np.ndarray | None = None
     # The nodes' names as the graph has them, before they became text.
     names: np.ndarray | None = None
+    # Whether the file once had a structure, which another program may have dropped since.
+    was_ours: bool = False
 
     @classmethod
     def parsed(
@@ -64,11 +68,14 @@ class GraphTables:
                 unknown = preview(ids.filter(rows.is_null()).unique().to_pylist())
                 raise InputError(f"edges lead to nodes that are not declared: {unknown}.")
             edges[end] = rows.to_numpy()
-        return cls(nodes, edges, directed, structure=structure_in(attributes))
+        was_ours = STRUCTURE in attributes
+        stored = [attributes.get(STRUCTURE), *nodes.get(SPARE_STRUCTURE, pd.Series()).dropna()]
+        structure = structure_in({STRUCTURE: next(filter(None, stored), "{}")})
+        return cls(nodes, edges, directed, structure=structure, was_ours=was_ours)
 
     def network_attributes(self) -> dict[str, str]:
         structure = json.dumps(self.structure, separators=(",", ":"), default=_plain)
-        return {"name": self.name, "description": self.description, _STRUCTURE: structure}
+        return {"name": self.name, "description": self.description, STRUCTURE: structure}
 
     def fingerprint(self) -> int:
         """Changes when nodes are added, dropped, renamed or reordered."""
@@ -85,6 +92,25 @@ class GraphTables:
         """Which edges join the layers of one multiplex."""
         return (self.edges["interaction"] == COUPLING).to_numpy() & (self.entities is not None)
 
+    def directions(self) -> np.ndarray:
+        """Which edges lead one way only."""
+        if "directed" in self.edges:
+            return self.edges["directed"].to_numpy(bool)
+        return np.full(len(self.edges), self.directed)
+
+    def for_cytoscape(self) -> "GraphTables":
+        """With the directions and the structure in columns, where no export of Desktop drops them."""
+        spare = np.full(len(self.nodes), None)
+        spare[:1] = self.network_attributes()[STRUCTURE]
+        nodes = self.nodes.assign(**{SPARE_STRUCTURE: spare})
+        return replace(self, nodes=nodes, edges=self.edges.assign(directed=self.directions()))
+
+    def upside_down(self) -> "GraphTables":
+        """With the nodes in the opposite order, as Cytoscape Desktop saves them."""
+        source, target = (len(self.nodes) - 1 - end for end in self.ends())
+        edges = self.edges.assign(source=source, target=target)
+        return replace(self, nodes=self.nodes.iloc[::-1], edges=edges)
+
     def both_ways(self) -> "GraphTables":
         """For formats with one direction for all edges: an undirected edge becomes two arcs."""
         if "directed" not in self.edges:
@@ -97,7 +123,7 @@ class GraphTables:
 
 def structure_in(attributes: Mapping[str, Any]) -> dict[str, Any]:
     """The structure among a network's attributes, which is empty for another program's graph."""
-    return dict(json.loads(attributes.get(_STRUCTURE, "{}")))
+    return dict(json.loads(attributes.get(STRUCTURE, "{}")))
 
 
 def distinct(names: Iterable[str], fold: Callable[[str], str] = str) -> list[str]:

@@ -44,7 +44,7 @@ _TYPES = {
 
 
 def write(tables: GraphTables, path: PathLike) -> None:
-    tables = tables.both_ways()
+    tables = tables.both_ways().for_cytoscape()
     keys: list[str] = []
 
     def declare(owner: str, name: str, kind: str) -> str:
@@ -180,7 +180,7 @@ class _Document:
             edges,
             (self.sources, self.targets),
             self.directed,
-            self._table("graph").iloc[0].dropna().to_dict(),
+            {name: cells.dropna().get(0) for name, cells in self._table("graph").items()},
         )
 
     def _table(self, tag: str) -> pd.DataFrame:

@@ -1,6 +1,6 @@
-"""What is known of each node: a table indexed by node name."""
+"""What is known of each node, as a table indexed by node name, and tables that show attributes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import cast
 
 import numpy as np
@@ -8,10 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from multiplexwalk.checks import counted, preview, require_unique
+from multiplexwalk.convert.edge_attributes import with_room_for_gaps
 from multiplexwalk.errors import InputError
 from multiplexwalk.omics.labels import Column
-
-_NULLABLE = {"i": "Int64", "u": "UInt64", "b": "boolean"}
 
 
 def attribute_table(attributes: pd.DataFrame | None, nodes: pd.Index) -> pd.DataFrame:
@@ -19,6 +18,12 @@ def attribute_table(attributes: pd.DataFrame | None, nodes: pd.Index) -> pd.Data
     table = pd.DataFrame(index=nodes) if attributes is None else attributes.copy()
     table.index, table.columns = nodes.view(), table.columns.view()
     return table
+
+
+def table_over(attributes: pd.DataFrame, nodes: pd.Index) -> pd.DataFrame:
+    """A row for each of `nodes`, of gaps for those that are not described."""
+    is_whole = attributes.index.equals(nodes) or nodes.isin(attributes.index).all()
+    return (attributes if is_whole else with_room_for_gaps(attributes)).reindex(nodes)
 
 
 def attach(
@@ -37,23 +42,20 @@ def attach(
     for addition in additions:
         require_unique(addition.index, "the attribute table's node names")
         require_unique(addition.columns, "attribute names")
-        is_described = nodes.isin(addition.index)
-        if not is_described.any():
+        if not nodes.isin(addition.index).any():
             raise InputError(
                 f"the attribute table's index ({preview(addition.index, 3)}) names none of the "
                 f"nodes ({preview(nodes, 3)}). Index it by node name."
             )
-        if not is_described.all():
-            # Gaps would otherwise turn whole numbers into floats, and booleans into objects.
-            nullable = {n: _NULLABLE.get(dtype.kind, dtype) for n, dtype in addition.dtypes.items()}
-            addition = addition.astype(nullable)
-        for name, values in addition.reindex(nodes).items():
+        for name, values in table_over(addition, nodes).items():
             attributes[name] = values
     return attributes
 
 
-def same_attributes(first: pd.DataFrame, second: pd.DataFrame) -> bool:
-    """Whether two tables on the same nodes hold the same values, whatever their order or dtypes."""
+def same_attributes(first: pd.DataFrame | None, second: pd.DataFrame | None) -> bool:
+    """Whether two tables of the same rows hold the same values, whatever their order or dtypes."""
+    if first is None or second is None:
+        return first is second
     if set(first.columns) != set(second.columns):
         return False
     first_values, second_values = (
@@ -63,9 +65,11 @@ def same_attributes(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     return bool((first_values == second_values).all())
 
 
-def beside_attributes(figures: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
-    """A node table: computed figures, then the attributes, renamed where the names clash."""
-    clashes = {
-        name: f"{name}_attribute" for name in attributes.columns.intersection(figures.columns)
-    }
+def beside_attributes(
+    figures: pd.DataFrame, attributes: pd.DataFrame | None, taken: Collection[str] = ()
+) -> pd.DataFrame:
+    """Computed figures, then the attributes, renamed where they clash with those or `taken`."""
+    if attributes is None:
+        return figures
+    clashes = {name: f"{name}_attribute" for name in attributes if name in (*figures, *taken)}
     return pd.concat([figures, attributes.rename(columns=clashes)], axis=1)

@@ -1,4 +1,4 @@
-"""What every graph can do with files, the viewer and other libraries.
+"""What every graph can do: be edited, and go to files, the viewer and other libraries.
 
 The modules that do the work load pyarrow, so they are imported on first use.
 """
@@ -6,8 +6,14 @@ The modules that do the work load pyarrow, so they are imported on first use.
 from abc import abstractmethod
 from typing import TYPE_CHECKING, ClassVar, Literal, Self, TypeAlias
 
+import pandas as pd
+
 from multiplexwalk.convert.parts import GraphParts
 from multiplexwalk.display import Displayed
+from multiplexwalk.errors import InputError
+from multiplexwalk.graphs import editing
+from multiplexwalk.graphs.editing import Condition, Renaming
+from multiplexwalk.names import Names, as_list, require_known
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.staging import PathLike
 
@@ -40,6 +46,83 @@ class Graph(Displayed):
     @abstractmethod
     def _from_parts(cls, parts: GraphParts) -> Self: ...
 
+    @abstractmethod
+    def edge_table(self) -> pd.DataFrame: ...
+
+    def relabel(self, mapping: Renaming) -> Self:
+        """Rename nodes, and merge those that get the same name.
+
+        Merged nodes have all of their edges, each with its largest weight, but none between them.
+        Their attributes are those of the one that had the name already. Failing that, texts that
+        differ are joined by "|", and other values that differ leave a gap, with a warning.
+
+        Parameters
+        ----------
+        mapping
+            New names by old name, as a mapping or a Series, or a function. A node that it leaves
+            out, or gives a missing value, keeps its name. In a heterogeneous network a key may be
+            a pair (kind, name).
+
+        Returns
+        -------
+        Layer, Multiplex or Heterogeneous
+            The graph under the new names, in every layer.
+
+        Examples
+        --------
+        >>> import multiplexwalk as mw
+        >>> ppi = mw.Layer.from_edges([("MLL2", "KDM6A", 0.4), ("KMT2D", "KDM6A", 0.9)])
+        >>> ppi.relabel({"MLL2": "KMT2D"}).neighbors("KDM6A").to_dict()
+        {'KMT2D': 0.9}
+        """
+        return self._from_parts(editing.relabelled(self._parts(), mapping))
+
+    def filter_edges(
+        self,
+        where: Condition | None = None,
+        *,
+        min_weight: float | None = None,
+        max_weight: float | None = None,
+        layers: Names | None = None,
+    ) -> Self:
+        """Keep the edges that meet every condition, and all the nodes.
+
+        Parameters
+        ----------
+        where
+            A condition on the columns of `edge_table()`: a query of pandas such as "sign < 0"; a
+            mapping of columns to the value or values wanted; a function of the table; or True or
+            False for each of its rows.
+        min_weight, max_weight
+            The least and the greatest weight that is kept.
+        layers
+            Filter only these layers, as `edge_table()` names them. By default all.
+
+        Returns
+        -------
+        Layer, Multiplex or Heterogeneous
+            The graph with those edges and their attributes.
+
+        Examples
+        --------
+        >>> import multiplexwalk as mw
+        >>> import pandas as pd
+        >>> edges = pd.DataFrame({"source": "TP53", "target": ["MDM2", "BCL2"], "sign": [1, -1]})
+        >>> mw.Layer.from_edges(edges, directed=True).filter_edges("sign < 0").edge_table()
+          source target  weight  sign
+        0   TP53   BCL2     1.0    -1
+        """
+        edges, parts = self.edge_table(), self._parts()
+        is_kept = editing.chosen_edges(edges, where, min_weight, max_weight)
+        if layers is not None:
+            if parts.graph_class == "Layer":
+                raise InputError("a Layer has no layers to choose among. Leave out layers.")
+            known = [name for kind in parts.kinds.values() for name in kind.layers]
+            known += [f"{first}-{second}" for first, second in parts.links]
+            require_known("layers", as_list(layers), known, "layers")
+            is_kept |= ~edges["layer"].isin(as_list(layers)).to_numpy()
+        return self._from_parts(editing.keeping(parts, is_kept))
+
     def write(
         self,
         path: PathLike,
@@ -54,8 +137,9 @@ class Graph(Displayed):
         Parameters
         ----------
         path
-            Its suffix picks the format: `.graphml`, `.cx2`, `.cyjs`, `.sif`, `.html`, `.tsv` (the
-            edges) or `.nodes.tsv`. A further `.gz` compresses the file.
+            Its suffix picks the format: `.mwz`, which is our own and the quickest, `.graphml`,
+            `.cx2`, `.cyjs`, `.sif`, `.html`, `.tsv` (the edges) or `.nodes.tsv`. A further `.gz`
+            compresses the file.
         view
             "copies" gives a node for each layer copy, with the links between layers. "merged" gives
             one node for each entity, with edges tagged by layer. "auto" is copies for a Multiplex
@@ -63,7 +147,8 @@ class Graph(Displayed):
             attribute `score`), and merged otherwise.
         n_neighbors
             How many of its strongest edges each node keeps in each layer, or None for all. "auto"
-            keeps all, but cuts a fused network that was never pruned to 10 a node, and warns.
+            keeps all, but outside `.mwz` it cuts a fused network that was never pruned to 10 a
+            node, and warns.
         color, size
             The node attributes that style `.cx2` and `.html`. By default the colour follows
             `subtype`, `kind`, `layer` or `seed`, and the size follows `score`.
@@ -76,11 +161,19 @@ class Graph(Displayed):
         >>> mw.read_graph("ppi.cx2") == ppi
         True
         """
-        from multiplexwalk.convert import files
+        from multiplexwalk.convert import files, stored
         from multiplexwalk.convert.tabulation import tabulate
         from multiplexwalk.formats.cells import split_name
 
-        if files.output_format(path) in _MERGED_FORMATS and view == "auto":
+        suffix = files.output_format(path)
+        if suffix == stored.SUFFIX:
+            if (view, color, size) != ("auto", None, None):
+                raise InputError(
+                    f"{suffix} holds the graph itself. Leave out view, color and size."
+                )
+            stored.write(self._parts(None if n_neighbors == "auto" else n_neighbors), path)
+            return
+        if suffix in _MERGED_FORMATS and view == "auto":
             view = "merged"
         kept = self._parts(n_neighbors)
         tables = tabulate(kept, view, split_name(path)[0])
@@ -206,7 +299,7 @@ class Graph(Displayed):
     ) -> "AnnData | MuData":
         """Store the graph as the neighbours of an AnnData or MuData, for scanpy.
 
-        `sc.tl.leiden` and `sc.tl.umap` run on the result with `neighbors_key=key`. Of a
+        Its `leiden`, `umap` and `paga` run on the result with `neighbors_key=key`. Of a
         heterogeneous network, convert one kind. This needs the extra `anndata`.
 
         Parameters
@@ -231,7 +324,7 @@ class Graph(Displayed):
         >>> import multiplexwalk as mw
         >>> cells = mw.Layer.from_edges([("cell1", "cell2"), ("cell2", "cell3")])
         >>> list(cells.to_anndata().obsp)  # doctest: +SKIP
-        ['fused_connectivities']
+        ['fused_connectivities', 'fused_distances']
         """
         from multiplexwalk.convert import single_cell
 

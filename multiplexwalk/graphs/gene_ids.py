@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from multiplexwalk.checks import counted, preview, require_type
-from multiplexwalk.convert.adjacency import largest_of_repeats
 from multiplexwalk.errors import InputError
 from multiplexwalk.gene_ids.matching import human_symbols
+from multiplexwalk.graphs.editing import renamed_rows
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
-from multiplexwalk.numerics.sparse import entry_rows
 from multiplexwalk.runtime.remarks import warn
 
 # Two layers belong together if they share this part of the smaller one's nodes.
@@ -49,11 +48,13 @@ def to_gene_symbols[Genes: (Layer, Multiplex)](graph: Genes) -> Genes:
     require_type(graph, Layer | Multiplex, "a Layer or a Multiplex", advice)
     if isinstance(graph, Layer):
         return _with_symbols(graph, "the layer")[0]
-    layers, attributes = {}, []
+    layers, renamings = {}, []
     for name, layer in graph.items():
         layers[name], names = _with_symbols(layer, f"layer {name!r}")
-        attributes.append(graph.attributes.loc[layer.nodes].set_axis(names))
-    return Multiplex(layers, graph.coupling, attributes=_merged(pd.concat(attributes)))
+        renamings.append(pd.Series(names, layer.nodes, dtype=object))
+    names = pd.concat(renamings)
+    attributes = renamed_rows(graph.attributes.loc[names.index], names)
+    return Multiplex(layers, graph.coupling, attributes=attributes)
 
 
 def _with_symbols(layer: Layer, subject: str) -> tuple[Layer, pd.Index]:
@@ -66,29 +67,15 @@ def _with_symbols(layer: Layer, subject: str) -> tuple[Layer, pd.Index]:
     names = pd.Index([symbol or str(name) for name, symbol in zip(old, symbols, strict=True)])
     if names.equals(layer.nodes):
         return layer, names
-    codes, nodes = names.factorize(sort=True)
-    edges = layer.adjacency
-    sources, targets = codes[entry_rows(edges)], codes[edges.indices]
-    # An edge between two names of one gene is no loop.
-    kept = (sources != targets) | (entry_rows(edges) == edges.indices)
-    adjacency = largest_of_repeats(
-        sources[kept], targets[kept], edges.data[kept], (len(nodes),) * 2
-    )
+    renamed = layer.relabel(pd.Series(names, layer.nodes))
     n_renamed = sum(symbol not in (None, name) for name, symbol in zip(old, symbols, strict=True))
     unknown = [name for name, symbol in zip(old, symbols, strict=True) if symbol is None]
     warn(
         f"{subject}: renamed {n_renamed:,} of {counted(len(old), 'node')}, and merged "
-        f"{len(old) - len(nodes):,}."
+        f"{len(old) - len(renamed):,}."
         + (f" Unknown or ambiguous, and kept: {preview(unknown)}." if unknown else "")
     )
-    attributes = _merged(layer.attributes.set_axis(names))
-    directed, info = layer.directed, layer.info
-    return Layer(adjacency, nodes, directed=directed, attributes=attributes, info=info), names
-
-
-def _merged(attributes: pd.DataFrame) -> pd.DataFrame | None:
-    """A row for each name, with the first value that each column has for it."""
-    return attributes.groupby(level=0, sort=False).first() if attributes.shape[1] else None
+    return renamed, names
 
 
 def require_like_ids(multiplex: Multiplex) -> None:

@@ -1,28 +1,28 @@
 """Networks of several kinds of node, such as genes and diseases, with links between the kinds."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from copy import copy
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from multiplexwalk.checks import counted, preview
 from multiplexwalk.convert import adjacency as matrices
-from multiplexwalk.convert.adjacency import Edges
+from multiplexwalk.convert.adjacency import EdgeColumns, Edges
+from multiplexwalk.convert.edge_attributes import edge_ends, of_edges, stacked
 from multiplexwalk.convert.parts import GraphParts, KindPair, Link
 from multiplexwalk.errors import InputError, about
 from multiplexwalk.gene_ids.matching import find_genes
+from multiplexwalk.graphs.attributes import beside_attributes, same_attributes
 from multiplexwalk.graphs.base import Graph, KeptEdges
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.names import locate, union
-from multiplexwalk.numerics.sparse import entry_rows
 from multiplexwalk.runtime.remarks import warn
 
-# The first ends, the second ends and the weights of a table of links.
-type _Columns = tuple[pd.Series, pd.Series, np.ndarray]
+_EDGE_COLUMNS = ["source_kind", "source", "target_kind", "target", "weight", "layer"]
 
 
 class Heterogeneous(Graph, Mapping[str, Multiplex]):
@@ -38,7 +38,8 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
         kind without edges of its own, such as drugs: its nodes are those that its links name.
     links
         For each pair of kinds, a table or list of (first, second) or (first, second, weight).
-        Columns named after the two kinds are found in any order. By default there are no links.
+        Columns named after the two kinds are found in any order, and any beside them and the weight
+        become attributes of the links. By default there are no links.
     directed
         True, or the pairs of kinds whose links lead only from the first to the second.
     skip_unknown
@@ -77,7 +78,7 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
         one_way = list(links if directed is True else directed or ())
         if strays := [pair for pair in one_way if pair not in links]:
             raise InputError(f"directed names {preview(strays)}; the links are {preview(links)}.")
-        columns: dict[KindPair, Link | _Columns] = {}
+        columns: dict[KindPair, Link | EdgeColumns] = {}
         for pair, table in links.items():
             with about(f"links {pair!r}"):
                 _require_two_kinds(pair, kinds)
@@ -106,9 +107,9 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
 
     @property
     def links(self) -> dict[KindPair, Link]:
-        """The links of each pair of kinds: a read-only `matrix`, and whether it is `directed`."""
+        """The links of each pair of kinds: a read-only `matrix`, `directed` and `attributes`."""
         return {
-            pair: Link(matrices.read_only(link.matrix), link.directed)
+            pair: Link(matrices.read_only(link.matrix), link.directed, copy(link.attributes))
             for pair, link in self._links.items()
         }
 
@@ -170,7 +171,7 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
         -------
         pandas.DataFrame
             The columns `source_kind`, `source`, `target_kind`, `target`, `weight` and `layer`. The
-            layer of a link is its two kinds, such as "gene-disease".
+            layer of a link is its two kinds, such as "gene-disease". Any attributes follow.
 
         Examples
         --------
@@ -180,15 +181,12 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
         ['ppi', 'pathway', 'coexpression', 'disease', 'gene-disease']
         """
         tables = [
-            network.edge_table().assign(source_kind=kind, target_kind=kind)
+            layer._edge_table(source_kind=kind, target_kind=kind, layer=name)
             for kind, network in self.items()
+            for name, layer in network.items()
         ]
-        tables += [
-            self._link_table(a, b).assign(source_kind=a, target_kind=b, layer=f"{a}-{b}")
-            for a, b in self._links
-        ]
-        edges = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
-        return edges[["source_kind", "source", "target_kind", "target", "weight", "layer"]]
+        edges = stacked([*tables, *(self._link_table(*pair) for pair in self._links)])
+        return edges[[*_EDGE_COLUMNS, *edges.columns.drop(_EDGE_COLUMNS)]]
 
     def subgraph(self, nodes: Iterable[tuple[str, Hashable]]) -> Self:
         """Keep some nodes, and the edges and links among them.
@@ -219,7 +217,7 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
         }
         kept = {kind: self[kind].nodes.get_indexer(part.nodes) for kind, part in kinds.items()}
         links = {
-            (a, b): Link(link.matrix[kept[a]][:, kept[b]], link.directed)
+            (a, b): _part_of(link, kept[a], kept[b])
             for (a, b), link in self._links.items()
             if a in kinds and b in kinds
         }
@@ -238,24 +236,27 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
         return cls(kinds, parts.links)
 
     def _link(
-        self, pair: KindPair, given: _Columns | Link, directed: bool, skip_unknown: bool
+        self, pair: KindPair, given: EdgeColumns | Link, directed: bool, skip_unknown: bool
     ) -> Link:
         if isinstance(given, Link):
-            matrix, directed = given.matrix.copy(), directed or given.directed
+            matrix, directed = matrices.canonical(given.matrix.copy()), directed or given.directed
+            link = Link(matrix, directed, copy(given.attributes))
         else:
-            matrix = self._link_matrix(pair, given, skip_unknown)
+            link = self._link_from_table(pair, given, directed, skip_unknown)
         shape = tuple(len(self[kind].nodes) for kind in pair)
-        if matrix.shape != shape:
-            raise InputError(f"expected a matrix of shape {shape}; found {matrix.shape}.")
+        if link.matrix.shape != shape:
+            raise InputError(f"expected a matrix of shape {shape}; found {link.matrix.shape}.")
         opposite = self._links.get((pair[1], pair[0]))
         if opposite and not (opposite.directed and directed):
             raise InputError(
                 "these kinds are linked twice. Join the tables, or make both directed."
             )
-        return Link(matrices.canonical(matrix), directed)
+        return link
 
-    def _link_matrix(self, pair: KindPair, given: _Columns, skip_unknown: bool) -> sparse.csr_array:
-        *ends, weights = given
+    def _link_from_table(
+        self, pair: KindPair, given: EdgeColumns, directed: bool, skip_unknown: bool
+    ) -> Link:
+        ends, weights = given[:2], given.weights
         nodes = [self[kind].nodes for kind in pair]
         rows, columns = (
             find_genes(end, index, "linked gene") for index, end in zip(nodes, ends, strict=True)
@@ -277,20 +278,25 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
                 )
             warn(f"links {pair!r}: {found} Those links were left out.")
         shape = (len(nodes[0]), len(nodes[1]))
-        return matrices.largest_of_repeats(
-            rows[is_known], columns[is_known], weights[is_known], shape
-        )
+        known = rows[is_known], columns[is_known], weights[is_known], given.attributes[is_known]
+        return matrices.numbered_link(*known, shape, directed)
 
     def _link_table(self, first: str, second: str) -> pd.DataFrame:
-        matrix = self._links[first, second].matrix
-        sources, targets = self[first].nodes[entry_rows(matrix)], self[second].nodes[matrix.indices]
-        return pd.DataFrame({"source": sources, "target": targets, "weight": matrix.data})
+        link = self._links[first, second]
+        rows, columns, weights = edge_ends(link.matrix, True)
+        sources, targets = self[first].nodes[rows], self[second].nodes[columns]
+        cells = first, sources, second, targets, weights, f"{first}-{second}"
+        table = pd.DataFrame(dict(zip(_EDGE_COLUMNS, cells, strict=True)))
+        return beside_attributes(table, link.attributes)
 
     def _same_links(self, other: "Heterogeneous", pair: KindPair) -> bool:
-        ours, theirs = self._links[pair], other._links[pair]
         rows, columns = (other[kind].nodes.get_indexer(self[kind].nodes) for kind in pair)
-        differences = ours.matrix != theirs.matrix[rows][:, columns]
-        return ours.directed == theirs.directed and differences.nnz == 0
+        ours, theirs = self._links[pair], _part_of(other._links[pair], rows, columns)
+        return (
+            ours.directed == theirs.directed
+            and (ours.matrix != theirs.matrix).nnz == 0
+            and same_attributes(ours.attributes, theirs.attributes)
+        )
 
     def __getitem__(self, kind: str) -> Multiplex:
         if kind not in self._kinds:
@@ -330,6 +336,13 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
         return self.summary()
 
 
+def _part_of(link: Link, rows: np.ndarray, columns: np.ndarray) -> Link:
+    matrix = matrices.canonical(link.matrix[rows][:, columns])
+    first, second, _ = edge_ends(matrix, True)
+    known = of_edges(link.attributes, link.matrix, True, rows[first], columns[second])
+    return Link(matrix, link.directed, known)
+
+
 def _require_two_kinds(pair: object, kinds: Collection[str]) -> None:
     if not (isinstance(pair, tuple) and len(pair) == 2 and set(pair) <= set(kinds)):
         raise InputError(
@@ -340,16 +353,20 @@ def _require_two_kinds(pair: object, kinds: Collection[str]) -> None:
         raise InputError("links join two different kinds. Make these edges a layer.")
 
 
-def _link_columns(pair: KindPair, table: Edges) -> _Columns:
+def _link_columns(pair: KindPair, table: Edges) -> EdgeColumns:
     if isinstance(table, pd.DataFrame) and set(pair) <= set(table.columns):
         others = table.columns.drop(list(pair))
-        table = table[[*pair, *others]].set_axis(["source", "target", *others], axis=1)
+        # A table of associations often has a column `source` that names a database.
+        further = [
+            f"{n}_attribute" if str(n).lower() in ("source", "target") else n for n in others
+        ]
+        table = table[[*pair, *others]].set_axis(["source", "target", *further], axis=1)
         if len(others) == 1 and pd.api.types.is_numeric_dtype(table.iloc[:, 2]):
             table = table.set_axis(["source", "target", "weight"], axis=1)
     return matrices.edge_columns(table)
 
 
-def _linked_nodes(kind: str, links: Mapping[KindPair, Link | _Columns]) -> Layer:
+def _linked_nodes(kind: str, links: Mapping[KindPair, Link | EdgeColumns]) -> Layer:
     """A layer without edges, of the nodes that the links give to `kind`."""
     ends = [
         pd.Index(own[0] if pair[0] == kind else own[1]).unique()

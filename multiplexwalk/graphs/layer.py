@@ -3,17 +3,26 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from copy import deepcopy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.checks import counted, require_choice, require_count, require_unique
+from multiplexwalk.checks import counted, preview, require_choice, require_count, require_unique
 from multiplexwalk.convert import adjacency as matrices
 from multiplexwalk.convert.adjacency import Edges
+from multiplexwalk.convert.correlation import correlation_layer
+from multiplexwalk.convert.edge_attributes import (
+    edge_ends,
+    edge_numbers,
+    merge_rows,
+    of_edges,
+    stacked,
+)
 from multiplexwalk.convert.features import GraphRecipe, similarity_layer
 from multiplexwalk.convert.parts import GraphParts, LayerParts
+from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.attributes import (
     attach,
     attribute_table,
@@ -21,10 +30,10 @@ from multiplexwalk.graphs.attributes import (
     same_attributes,
 )
 from multiplexwalk.graphs.base import Graph, KeptEdges
+from multiplexwalk.graphs.editing import with_fewer_edges
 from multiplexwalk.names import Names, as_list, locate, name_rank
 from multiplexwalk.numerics.partitions import number_by_size
 from multiplexwalk.numerics.sparse import (
-    entry_rows,
     relabel,
     symmetrize,
     to_dense,
@@ -35,6 +44,7 @@ from multiplexwalk.omics.labels import Column
 from multiplexwalk.omics.matrix import Table, as_features
 from multiplexwalk.omics.record import Record
 from multiplexwalk.runtime.memory import require_memory
+from multiplexwalk.runtime.remarks import warn
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -46,9 +56,9 @@ FUSED_NEIGHBORS = 10
 class Layer(Graph):
     """One weighted network over named nodes, such as genes or patients.
 
-    Build one with `from_features`, `from_edges` or `from_adjacency`. The constructor itself trusts
-    its matrix, and takes it over. A layer never changes: every operation returns a new one.
-    `len(layer)` counts its nodes, and `"TP53" in layer` tests for one.
+    Build one with `from_features`, `from_correlation`, `from_edges` or `from_adjacency`. The
+    constructor itself trusts its matrix, and takes it over. A layer never changes: every operation
+    returns a new one. `len(layer)` counts its nodes, and `"TP53" in layer` tests for one.
 
     Parameters
     ----------
@@ -64,6 +74,8 @@ class Layer(Graph):
         The settings with which the layer was made, if any.
     record
         What preprocessing did to the table behind the layer, if there was one.
+    edge_attributes
+        What is known of the edges, with a row for each in the order of `edge_table`.
 
     Examples
     --------
@@ -73,6 +85,8 @@ class Layer(Graph):
     """
 
     _GRAPH_CLASS = "Layer"
+    # The node attributes of the multiplex that this layer is in, for one that is made from it.
+    _shared_attributes: pd.DataFrame | None = None
 
     def __init__(
         self,
@@ -83,6 +97,7 @@ class Layer(Graph):
         attributes: pd.DataFrame | None = None,
         info: Mapping[str, object] | None = None,
         record: pd.DataFrame | None = None,
+        edge_attributes: pd.DataFrame | None = None,
     ) -> None:
         self._nodes = pd.Index(nodes).to_flat_index().view()
         require_unique(self._nodes, "node names")
@@ -91,6 +106,12 @@ class Layer(Graph):
         self._attributes = None if attributes is None else attributes.reindex(self._nodes)
         self._info: dict[str, Any] = deepcopy(dict(info or {}))
         self._record = None if record is None else record.copy()
+        self._edge_attributes = None
+        if edge_attributes is not None and edge_attributes.shape[1]:
+            if len(edge_attributes) != self.n_edges:
+                found = counted(len(edge_attributes), "row")
+                raise InputError(f"edge_attributes has {found} for {self.n_edges:,} edges.")
+            self._edge_attributes = edge_attributes.reset_index(drop=True)
 
     @classmethod
     def from_features(
@@ -167,6 +188,60 @@ class Layer(Graph):
         return cls(**vars(similarity_layer(as_features(table, nodes), recipe, n_jobs)))
 
     @classmethod
+    def from_correlation(
+        cls,
+        table: Table,
+        *,
+        n_neighbors: int | Literal["auto"] | None = "auto",
+        threshold: float | None = None,
+        method: str = "pearson",
+        signed: bool = False,
+        mutual: bool = False,
+        n_jobs: int | None = None,
+    ) -> Self:
+        """Link the columns of a table that are correlated, as genes are by co-expression.
+
+        The values are used as they are, so give normalised and logged ones. No array of all pairs
+        is held.
+
+        Parameters
+        ----------
+        table
+            Samples in rows and the nodes, such as genes, in columns. It must have no gaps.
+        n_neighbors
+            How many of its most correlated columns each column chooses, or None for no limit.
+            "auto" is 10, or no limit if there is a `threshold`.
+        threshold
+            The least correlation that makes an edge, such as 0.8. By default there is none.
+        method
+            "pearson", or "spearman", which compares ranks.
+        signed
+            Link only columns that rise and fall together. Otherwise a negative correlation counts
+            as much as a positive one.
+        mutual
+            Keep only the links that both ends chose.
+        n_jobs
+            The number of threads. None takes every core, or what an enclosing call allows.
+
+        Returns
+        -------
+        Layer
+            An undirected layer of the columns. An edge weighs the size of its correlation, and the
+            edge attribute `correlation` has it with its sign.
+
+        Examples
+        --------
+        >>> import multiplexwalk as mw
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"A": [1, 2, 3, 4], "B": [9, 7, 5, 1], "C": [1, 3, 3, 1]})
+        >>> mw.Layer.from_correlation(table, threshold=0.9).edge_table().round(2)
+          source target  weight  correlation
+        0      A      B    0.98        -0.98
+        """
+        options = n_neighbors, threshold, method, signed, mutual
+        return cls(**vars(correlation_layer(as_features(table), *options, n_jobs)))
+
+    @classmethod
     def from_anndata(
         cls,
         data: "AnnData",
@@ -232,14 +307,16 @@ class Layer(Graph):
     ) -> Self:
         """Build a layer from a table or a list of edges.
 
-        A repeated edge counts once, with its largest weight.
+        A repeated edge counts once, with its largest weight and that row's attributes. Where
+        equally strong rows differ, their texts are joined by "|", and other values leave a gap.
 
         Parameters
         ----------
         edges
             Rows of (source, target) or (source, target, weight). Columns with those names are
             found in any order, and `score` or `confidence` serves for `weight`. Weights must be
-            finite and at least 0, and are 1 if left out.
+            finite and at least 0, and are 1 if left out. Beside columns named `source` and
+            `target`, any further ones become edge attributes, such as a sign or the evidence.
         directed
             Whether an edge leads only from its source to its target. One that is False in a column
             `directed` still leads both ways.
@@ -258,7 +335,7 @@ class Layer(Graph):
         >>> ppi.nodes.tolist(), ppi.n_edges
         (['INS', 'ATM', 'MDM2', 'TP53'], 2)
         """
-        return cls(*matrices.from_edges(edges, directed, nodes), directed=directed)
+        return cls(**vars(matrices.from_edges(edges, directed, nodes)))
 
     @classmethod
     def from_adjacency(
@@ -330,7 +407,7 @@ class Layer(Graph):
     @cached_property
     def n_edges(self) -> int:
         """The number of edges. An undirected edge counts once, as does a self-loop."""
-        return self._layer_parts().n_edges
+        return LayerParts(self._adjacency, self._nodes, self._directed).n_edges
 
     def aligned(self, nodes: pd.Index) -> sparse.csr_array:
         """Lay the adjacency out over another list of nodes.
@@ -439,7 +516,8 @@ class Layer(Graph):
         Returns
         -------
         pandas.DataFrame
-            The columns `source`, `target` and `weight`. An undirected edge appears once.
+            The columns `source`, `target` and `weight`, then the edges' attributes. An undirected
+            edge appears once.
 
         Examples
         --------
@@ -449,11 +527,12 @@ class Layer(Graph):
         0    ATM   TP53     0.4
         1   MDM2   TP53     0.9
         """
-        matrix = self._adjacency
-        rows = entry_rows(matrix)
-        once = slice(None) if self._directed else rows <= matrix.indices
-        ends = {"source": self._nodes[rows[once]], "target": self._nodes[matrix.indices[once]]}
-        return pd.DataFrame({**ends, "weight": matrix.data[once]}, copy=True)
+        return self._edge_table()
+
+    def _edge_table(self, **labels: str) -> pd.DataFrame:
+        source, target, weight = edge_ends(self._adjacency, self._directed)
+        columns = {"source": self._nodes[source], "target": self._nodes[target], "weight": weight}
+        return beside_attributes(pd.DataFrame(columns | labels, copy=True), self._edge_attributes)
 
     def summary(self) -> pd.Series:
         """Count the nodes, edges and components, and give the spread of degrees.
@@ -524,7 +603,8 @@ class Layer(Graph):
         elif mutual:
             chosen = chosen.multiply(chosen.T > 0)
         pruned_to = int(min(n_neighbors, self._info.get("pruned_to", n_neighbors)))
-        return self._with(adjacency=chosen, info=self._info | {"pruned_to": pruned_to})
+        pruned = vars(with_fewer_edges(self._layer_parts(), chosen))
+        return self._with(**pruned | {"info": self._info | {"pruned_to": pruned_to}})
 
     def subgraph(self, nodes: Names) -> Self:
         """Keep some nodes and the edges among them.
@@ -546,7 +626,7 @@ class Layer(Graph):
         <Layer: 2 nodes, 1 undirected edge>
         """
         kept = self._nodes[locate(dict.fromkeys(as_list(nodes)), self._nodes)]
-        return self._with(adjacency=self.aligned(kept), nodes=kept)
+        return self._with(**vars(with_fewer_edges(self._layer_parts(), self.aligned(kept), kept)))
 
     def neighborhood(self, nodes: Names, *, steps: int = 1) -> Self:
         """Keep the part of the layer that lies around some nodes.
@@ -606,6 +686,51 @@ class Layer(Graph):
         """
         return self._with(attributes=attach(self.attributes, table, columns))
 
+    def with_edge_attributes(self, table: pd.DataFrame) -> Self:
+        """Attach what is known of the edges, matched by the names of their ends.
+
+        An edge that is not described gets a missing value, and an attribute of the same name as an
+        existing one replaces it. Rows that are no edge of the layer are left out, with a warning.
+
+        Parameters
+        ----------
+        table
+            The columns `source` and `target`, and one for each attribute. A column `weight` is
+            ignored. The ends of an undirected edge may come in either order.
+
+        Returns
+        -------
+        Layer
+            The same network with the attributes, which go with it into views and files.
+
+        Examples
+        --------
+        >>> import multiplexwalk as mw
+        >>> import pandas as pd
+        >>> ppi = mw.Layer.from_edges([("TP53", "MDM2")])
+        >>> evidence = pd.DataFrame({"source": ["TP53"], "target": ["MDM2"], "assay": ["Y2H"]})
+        >>> ppi.with_edge_attributes(evidence).edge_table()
+          source target  weight assay
+        0   MDM2   TP53     1.0   Y2H
+        """
+        if not (isinstance(table, pd.DataFrame) and {"source", "target"} <= set(table)):
+            raise InputError("expected a DataFrame with the columns source and target.")
+        require_unique(table.columns, "the names of edge attributes")
+        source, target = (self._nodes.get_indexer(table[end]) for end in ("source", "target"))
+        numbers = edge_numbers(self._adjacency, self._directed, source, target)
+        if strays := list(table.loc[numbers < 0, ["source", "target"]].itertuples(False, None)):
+            found = f"{len(strays):,} of {counted(len(table), 'row')} name no edge of the layer"
+            if len(strays) == len(table):
+                raise InputError(f"{found}: {preview(strays, 3)}. Use the names of its nodes.")
+            warn(f"{found}, and were left out: {preview(strays, 3)}.")
+        undescribed = np.setdiff1d(np.arange(self.n_edges), numbers)
+        given = table.drop(columns=["source", "target", "weight"], errors="ignore")
+        rows = stacked([given, pd.DataFrame(index=undescribed)])
+        added = merge_rows(rows, np.r_[numbers, undescribed], np.ones(len(rows)), "edge")
+        if self._edge_attributes is not None:
+            added = pd.DataFrame(dict(self._edge_attributes) | dict(added))
+        return self._with(edge_attributes=added)
+
     def _with(self, **changes: object) -> Self:
         parts: dict[str, Any] = {**vars(self._layer_parts()), **changes}
         return type(self)(**parts)
@@ -619,7 +744,13 @@ class Layer(Graph):
         if n_neighbors is not None:
             return self.prune(n_neighbors)._layer_parts()
         return LayerParts(
-            self._adjacency, self._nodes, self._directed, self._attributes, self._info, self._record
+            self._adjacency,
+            self._nodes,
+            self._directed,
+            self._attributes,
+            self._info,
+            self._record,
+            self._edge_attributes,
         )
 
     def _parts(self, n_neighbors: KeptEdges = None) -> GraphParts:
@@ -652,7 +783,15 @@ class Layer(Graph):
             and bool(self._nodes.isin(other._nodes).all())
             and (self._adjacency != other.aligned(self._nodes)).nnz == 0
             and same_attributes(self.attributes, other.attributes)
+            and same_attributes(self._edge_attributes, other._attributes_of_edges(self))
         )
+
+    def _attributes_of_edges(self, part: "Layer") -> pd.DataFrame | None:
+        """This layer's attributes for the edges of `part`, in their order there."""
+        places = self._nodes.get_indexer(part._nodes)
+        source, target, _ = edge_ends(part._adjacency, part._directed)
+        ends = places[source], places[target]
+        return of_edges(self._edge_attributes, self._adjacency, self._directed, *ends)
 
     def __hash__(self) -> int:
         return hash((len(self), self._adjacency.nnz))

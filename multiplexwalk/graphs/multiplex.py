@@ -1,8 +1,9 @@
 """Several networks over the same kind of node, joined by a coupling."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -10,23 +11,26 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.checks import counted, preview, require_choice, require_unique
+from multiplexwalk.checks import counted, preview, require_choice, require_type, require_unique
 from multiplexwalk.convert import adjacency as matrices
+from multiplexwalk.convert.edge_attributes import stacked
 from multiplexwalk.convert.omics_layers import LayerOptions, PerLayer, omics_layers, prepare_tables
 from multiplexwalk.convert.parts import GraphParts, MultiplexParts, presence_in
-from multiplexwalk.errors import InputError
+from multiplexwalk.errors import InputError, about
 from multiplexwalk.graphs.agreement import layer_spectrum, pair_table
 from multiplexwalk.graphs.attributes import (
     attach,
     attribute_table,
     beside_attributes,
     same_attributes,
+    table_over,
 )
 from multiplexwalk.graphs.base import Graph, KeptEdges
 from multiplexwalk.graphs.coupling import Coupling, IdentityCoupling, coupling_named
+from multiplexwalk.graphs.editing import aggregated_attributes
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.supra import SupraBlocks
-from multiplexwalk.names import Names, as_list, locate, name_rank, union
+from multiplexwalk.names import Names, as_list, locate, name_rank, require_known, union
 from multiplexwalk.numerics.sparse import divide, without_diagonal
 from multiplexwalk.omics.cohort import Tables, named_tables
 from multiplexwalk.omics.covariates import Covariates
@@ -51,7 +55,8 @@ class Multiplex(Graph, Mapping[str, Layer]):
     coupling
         The rule for the links between layers. By default `IdentityCoupling`.
     attributes
-        What is known of the nodes, as a table indexed by name. By default nothing.
+        What is known of the nodes, as a table indexed by name. By default that of any multiplex
+        from which the layers were taken.
 
     Examples
     --------
@@ -83,11 +88,13 @@ class Multiplex(Graph, Mapping[str, Layer]):
             raise InputError(
                 f"coupling must be IdentityCoupling() or NeighborCoupling(); found {coupling!r}."
             )
-        self._layers = dict(layers)
         self._coupling = coupling or IdentityCoupling()
-        self._nodes = union(layer.nodes for layer in self._layers.values())
+        self._nodes = union(layer.nodes for layer in layers.values())
         require_unique(self._nodes, "node names")
-        self._attributes = None if attributes is None else attributes.reindex(self._nodes)
+        if attributes is None:
+            attributes = _inherited_attributes(layers.values())
+        self._attributes = None if attributes is None else table_over(attributes, self._nodes)
+        self._layers = {name: _sharing(own, self._attributes) for name, own in layers.items()}
 
     @classmethod
     def from_features(
@@ -498,7 +505,8 @@ class Multiplex(Graph, Mapping[str, Layer]):
         Returns
         -------
         pandas.DataFrame
-            The columns `source`, `target`, `weight` and `layer`. An undirected edge appears once.
+            The columns `source`, `target`, `weight` and `layer`, then the edges' attributes. An
+            undirected edge appears once.
 
         Examples
         --------
@@ -509,8 +517,58 @@ class Multiplex(Graph, Mapping[str, Layer]):
         0      A      B     1.0      ppi
         1      B      C     1.0  pathway
         """
-        tables = [layer.edge_table().assign(layer=name) for name, layer in self.items()]
-        return pd.concat([t for t in tables if len(t)] or tables, ignore_index=True)
+        return stacked([layer._edge_table(layer=name) for name, layer in self.items()])
+
+    def with_layers(self, layers: Mapping[str, Layer] | None = None, /, **named: Layer) -> Self:
+        """Add layers, or replace those of the same name.
+
+        Parameters
+        ----------
+        layers
+            A Layer for each name, for names that are no Python words.
+        **named
+            Further layers, such as `muscle=layer`.
+
+        Returns
+        -------
+        Multiplex
+            With the same coupling and node attributes. New layers come last.
+
+        Examples
+        --------
+        >>> import multiplexwalk as mw
+        >>> mx = mw.Multiplex({"ppi": mw.Layer.from_edges([("A", "B")])})
+        >>> list(mx.with_layers(pathway=mw.Layer.from_edges([("B", "C")])))
+        ['ppi', 'pathway']
+        """
+        if not isinstance(layers, Mapping | None):
+            raise InputError("a layer needs a name, as in with_layers(muscle=layer).")
+        return self._with({**self._layers, **(layers or {}), **named})
+
+    def rename_layers(self, mapping: Mapping[str, str]) -> Self:
+        """Give layers other names.
+
+        Parameters
+        ----------
+        mapping
+            New names by old name. A layer that it leaves out keeps its name.
+
+        Returns
+        -------
+        Multiplex
+            The same layers, in the same order.
+
+        Examples
+        --------
+        >>> import multiplexwalk as mw
+        >>> list(mw.datasets.simulated_genes().genes.rename_layers({"ppi": "binding"}))
+        ['binding', 'pathway', 'coexpression']
+        """
+        require_type(mapping, Mapping, "a mapping of old names to new")
+        require_known("the mapping", mapping, self, "layers")
+        names = [mapping.get(name, name) for name in self]
+        require_unique(pd.Index(names, tupleize_cols=False), "layer names")
+        return self._with(dict(zip(names, self.values(), strict=True)))
 
     def select(self, *names: str | Iterable[str]) -> Self:
         """Keep only some layers.
@@ -602,7 +660,8 @@ class Multiplex(Graph, Mapping[str, Layer]):
         >>> mx.neighborhood("A", steps=2).nodes.tolist()
         ['A', 'B', 'C']
         """
-        return self.subgraph(self.aggregate().neighborhood(nodes, steps=steps).nodes)
+        joined = Layer(self._aggregated("count"), self._nodes, directed=True)
+        return self.subgraph(joined.neighborhood(nodes, steps=steps).nodes)
 
     def prune(self, n_neighbors: int, *, mutual: bool = False) -> Self:
         """Keep only each node's strongest edges, in every layer.
@@ -610,7 +669,7 @@ class Multiplex(Graph, Mapping[str, Layer]):
         Parameters
         ----------
         n_neighbors
-            How many edges each node chooses in each layer. Ties go to the name that sorts first.
+            How many edges each node chooses in each layer. Ties go by lot, the same in every run.
         mutual
             Keep an edge only if both ends chose it. Otherwise one end is enough.
 
@@ -640,7 +699,8 @@ class Multiplex(Graph, Mapping[str, Layer]):
         Returns
         -------
         Layer
-            All the nodes, with the attributes of the multiplex. It is directed if any layer is.
+            All the nodes, with the attributes of the multiplex. It is directed if any layer is. An
+            edge has each attribute from the layer in which it is strongest.
 
         Examples
         --------
@@ -651,6 +711,15 @@ class Multiplex(Graph, Mapping[str, Layer]):
         {'MDM2': 2.0, 'ATM': 1.0}
         """
         require_choice("how", how, ("sum", "mean", "max", "count"))
+        directed = any(layer.directed for layer in self.values())
+        total = matrices.canonical(self._aggregated(how))
+        known = aggregated_attributes(self._parts().kinds[None], total, directed)
+        attributes = self._attributes
+        return Layer(
+            total, self._nodes, directed=directed, attributes=attributes, edge_attributes=known
+        )
+
+    def _aggregated(self, how: str) -> sparse.csr_array:
         total = sparse.csr_array((len(self._nodes),) * 2)
         for name in self:
             block = self.block(name, name)
@@ -659,12 +728,7 @@ class Multiplex(Graph, Mapping[str, Layer]):
                 if how == "max"
                 else total + (block > 0 if how == "count" else block)
             )
-        return Layer(
-            total / len(self) if how == "mean" else total,
-            self._nodes,
-            directed=any(layer.directed for layer in self.values()),
-            attributes=self._attributes,
-        )
+        return total / len(self) if how == "mean" else total
 
     def with_attributes(
         self, table: pd.DataFrame | pd.Series | None = None, /, **columns: Column
@@ -684,7 +748,8 @@ class Multiplex(Graph, Mapping[str, Layer]):
         Returns
         -------
         Multiplex
-            The same network with the attributes. They belong to it, and not to its single layers.
+            The same network with the attributes. They belong to it, and not to its single layers,
+            unless they are indexed by `layer` and `node`, as results for copies are.
 
         Examples
         --------
@@ -694,8 +759,17 @@ class Multiplex(Graph, Mapping[str, Layer]):
         >>> mx.attributes.groupby("subtype").size().to_dict()
         {1: 20, 2: 20}
         """
-        attributes = attach(self.attributes, table, columns)
-        return type(self)(self._layers, self._coupling, attributes=attributes)
+        layers = dict(self._layers)
+        of_copies = [pd.DataFrame(table)] if _is_by_copy(table) else []
+        of_copies += [pd.DataFrame({n: own}) for n, own in columns.items() if _is_by_copy(own)]
+        for addition in of_copies:
+            for name, rows in addition.groupby(level="layer", sort=False):
+                self._locate([name])
+                with about(f"layer {name!r}"):
+                    layers[name] = layers[name].with_attributes(rows.droplevel("layer"))
+        of_nodes = {name: own for name, own in columns.items() if not _is_by_copy(own)}
+        attributes = attach(self.attributes, None if _is_by_copy(table) else table, of_nodes)
+        return type(self)(layers, self._coupling, attributes=attributes)
 
     def _parts(self, n_neighbors: KeptEdges = None) -> GraphParts:
         layers = {name: layer._layer_parts(n_neighbors) for name, layer in self.items()}
@@ -763,6 +837,25 @@ class Multiplex(Graph, Mapping[str, Layer]):
 
     def _overview(self) -> pd.DataFrame:
         return pd.DataFrame([layer._sizes() for layer in self.values()], list(self))
+
+
+def _is_by_copy(values: object) -> bool:
+    return isinstance(values, pd.Series | pd.DataFrame) and values.index.names == ["layer", "node"]
+
+
+def _sharing(layer: Layer, attributes: pd.DataFrame | None) -> Layer:
+    """The layer, with a note of its multiplex's attributes so that `{**mx}` does not lose them."""
+    attributes = attributes if attributes is not None and attributes.shape[1] else None
+    if attributes is not layer._shared_attributes:
+        layer = copy(layer)
+        layer._shared_attributes = attributes
+    return layer
+
+
+def _inherited_attributes(layers: Iterable[Layer]) -> pd.DataFrame | None:
+    shared = (layer._shared_attributes for layer in layers)
+    tables = {id(table): table for table in shared if table is not None}
+    return reduce(pd.DataFrame.combine_first, tables.values()) if tables else None
 
 
 def supra_blocks(multiplex: Multiplex) -> SupraBlocks:

@@ -21,7 +21,7 @@ _LAYERS = ("layer", "layers", "layername", "layerid", "network")
 # What R, pandas and networkx call two columns that nobody has named.
 _STOCK_NAMES = (("V1", "V2"), ("X1", "X2"), ("0", "1"), ("u", "v"))
 # Whole numbers of this many digits are ids, such as PubMed's, and not weights.
-_ID_DIGITS = 6
+ID_DIGITS = 6
 _ENDS = f"{option('source_column')} and {option('target_column')}"
 
 
@@ -180,7 +180,7 @@ def _unnamed_weight(
 ) -> int | None:
     """Only the one column of numbers in a file without a header is taken for weights unasked."""
     cells = sheet.column(numeric[0])
-    are_ids = 2 * sum(cell.isdecimal() and len(cell) >= _ID_DIGITS for cell in cells) > len(cells)
+    are_ids = 2 * sum(cell.isdecimal() and len(cell) >= ID_DIGITS for cell in cells) > len(cells)
     if not any(names) and len(numeric) == 1 and not are_ids:
         return numeric[0]
     unused = [sheet.header[j] or str(j + 1) for j in numeric]

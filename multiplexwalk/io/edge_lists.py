@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from multiplexwalk.checks import counted, preview, require_choice
-from multiplexwalk.convert.adjacency import first_bad_weight
+from multiplexwalk.convert.adjacency import WEIGHT_NAMES, first_bad_weight
+from multiplexwalk.convert.foreign import tells_more_than_layers
 from multiplexwalk.errors import InputError, about
 from multiplexwalk.formats import sif
 from multiplexwalk.io.cells import simplified
+from multiplexwalk.io.edge_attributes import attribute_columns, typed_attribute
 from multiplexwalk.io.edge_columns import Column, Roles, find_roles
 from multiplexwalk.io.network_layouts import CHANNELS, Layout, recognise
 from multiplexwalk.io.opening import list_text, open_sheet
@@ -35,6 +37,7 @@ class Choices(NamedTuple):
     names_file: PathLike | None = None
     species: str | int | None = None
     channels: bool | Sequence[str] = False
+    attributes: bool | Sequence[str] | None = None
 
 
 def is_sif(path: PathLike) -> bool:
@@ -47,10 +50,14 @@ def edge_table(
     """A SIF's interactions come as its layers."""
     notes = Remarks(str(path))
     if is_sif(path):
-        if how != Reading() or given._replace(layer_column=None, names_file=None) != Choices():
+        unused = given._replace(layer_column=None, names_file=None, attributes=None)
+        if how != Reading() or unused != Choices():
             raise InputError(f"{path}: SIF has no named columns. Leave out the column options.")
         edges = _read_sif(path, notes)
-        edges = edges.drop(columns="layer") if given.layer_column is False else edges
+        if given.layer_column is False:
+            edges = edges.rename(columns={"layer": "interaction"})
+            if given.attributes is False or not tells_more_than_layers(edges, None):
+                edges = edges.drop(columns="interaction")
     else:
         with open_sheet(path, how, notes) as sheet:
             require_kind("network", Path(path).name, map(simplified, sheet.header))
@@ -82,6 +89,8 @@ def _read_list(sheet: Sheet, given: Choices, ragged: bool, notes: Remarks) -> pd
     roles = find_roles(sheet, layout, asked, notes)
     further = [*layout.species, *layout.unwanted, *(layout.direction or ())[:1]]
     wanted = [*roles, *map(named.get, further), *(j for own in channels.values() for j in own)]
+    kept = attribute_columns(sheet, layout, given.attributes, roles, wanted)
+    wanted += kept.values()
     cells = sheet.read([j for j in dict.fromkeys(wanted) if j is not None], ragged=ragged).text
     cells = _edge_rows(sheet, layout, cells, roles, notes)
     taxa = [named[name] for name in layout.species if name in named]
@@ -95,6 +104,12 @@ def _read_list(sheet: Sheet, given: Choices, ragged: bool, notes: Remarks) -> pd
         edges = _directed(edges, cells[named[layout.direction[0]]], *layout.direction[1:])
     if roles.weight is not None:
         edges["weight"] = _weights(sheet, edges["source"], edges["weight"], roles.weight)
+    attributes = {name: typed_attribute(sheet, cells[j][edges.index]) for name, j in kept.items()}
+    if not tells_more_than_layers(pd.DataFrame(attributes), edges.get("layer")):
+        attributes.pop("interaction", None)
+    if "weight" not in edges and not channels and {*map(simplified, attributes)} & {*WEIGHT_NAMES}:
+        edges["weight"] = 1.0  # or else that attribute would be taken for the weight
+    edges = edges.assign(**attributes)
     layers = []
     for name, columns in channels.items():
         weights = np.max(

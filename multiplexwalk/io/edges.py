@@ -21,6 +21,7 @@ def read_edges(
     names_file: PathLike | None = None,
     species: str | int | None = None,
     channels: bool | Sequence[str] = False,
+    attributes: bool | Sequence[str] | None = None,
     header: Header = None,
     sheet: Worksheet = None,
     decimal: str | None = None,
@@ -46,6 +47,9 @@ def read_edges(
     channels
         Make a layer of each of STRING's kinds of evidence, or of those in a list: "neighborhood",
         "fusion", "cooccurrence", "coexpression", "experiments", "database" and "textmining".
+    attributes
+        The further columns to keep, which become edge attributes: a list, True for all that have a
+        heading, or False for none. By default all, but of a known database those of its evidence.
     header
         The header's line, counted from 1, or False if there is none.
     sheet, decimal
@@ -55,7 +59,8 @@ def read_edges(
     -------
     pandas.DataFrame
         The columns `source` and `target`, which are text, and those of `weight`, `layer` and
-        `directed` that the file has. `read_layers` splits the edges by `layer`.
+        `directed` that the file has; then the attributes. `read_layers` splits the edges by
+        `layer`.
 
     Examples
     --------
@@ -69,7 +74,14 @@ def read_edges(
     """
     layer = False if is_sif(path) and layer_column is None else layer_column
     given = Choices(
-        source_column, target_column, weight_column, layer, names_file, species, channels
+        source_column,
+        target_column,
+        weight_column,
+        layer,
+        names_file,
+        species,
+        channels,
+        attributes,
     )
     return edge_table(path, Reading(header, sheet, decimal), given)
 
@@ -84,6 +96,7 @@ def read_layers(
     names_file: PathLike | None = None,
     species: str | int | None = None,
     channels: bool | Sequence[str] = False,
+    attributes: bool | Sequence[str] | None = None,
     header: Header = None,
     sheet: Worksheet = None,
     decimal: str | None = None,
@@ -97,13 +110,13 @@ def read_layers(
         several. A file without layers is one layer, named after the file.
     source_column, target_column, weight_column, layer_column, names_file, species, channels
         As in `read_edges`.
-    header, sheet, decimal
+    attributes, header, sheet, decimal
         As in `read_edges`.
 
     Returns
     -------
     dict of str to pandas.DataFrame
-        Each layer's `source`, `target` and any `weight`, in the order of the file.
+        Each layer's `source`, `target` and any `weight` and attributes, in the order of the file.
 
     Examples
     --------
@@ -115,10 +128,17 @@ def read_layers(
     {'ppi': 2, 'pathway': 1}
     """
     given = Choices(
-        source_column, target_column, weight_column, layer_column, names_file, species, channels
+        source_column,
+        target_column,
+        weight_column,
+        layer_column,
+        names_file,
+        species,
+        channels,
+        attributes,
     )
     edges = edge_table(path, Reading(header, sheet, decimal), given)
     if "layer" not in edges or (is_sif(path) and edges["layer"].nunique() == 1):
         return {Path(path).name.partition(".")[0]: edges.drop(columns="layer", errors="ignore")}
     layers = edges.drop(columns="layer").groupby(edges["layer"], sort=False)
-    return {str(name): table.reset_index(drop=True) for name, table in layers}
+    return {str(name): own.dropna(axis=1, how="all").reset_index(drop=True) for name, own in layers}

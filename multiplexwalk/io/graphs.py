@@ -1,11 +1,13 @@
 """Reading a network file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 from xml.parsers.expat import ExpatError
 
+from multiplexwalk.convert import returned, stored
 from multiplexwalk.convert.foreign import Attribute, interpret
 from multiplexwalk.convert.restore import AlteredError, restore
 from multiplexwalk.errors import InputError, about
@@ -44,6 +46,7 @@ def read_graph(
     names_file: PathLike | None = None,
     species: str | int | None = None,
     channels: bool | Sequence[str] = False,
+    attributes: bool | Sequence[str] | None = None,
     header: Header = None,
     sheet: Worksheet = None,
     decimal: str | None = None,
@@ -53,25 +56,25 @@ def read_graph(
     Parameters
     ----------
     path
-        GraphML, CX2, `.cyjs`, GML or SIF, gzipped or not, as its suffix tells. Any other file is a
-        table of edges, as `read_edges` takes.
+        `.mwz`, GraphML, CX2, `.cyjs`, GML or SIF, gzipped or not, as its suffix tells. Any other
+        file is a table of edges, as `read_edges` takes.
     directed
         Whether the edges have a direction. By default what the file says. SIF says none, and a
-        table only in a column `directed`.
+        table or a file from Cytoscape Desktop only in a column `directed`.
     weight
         The edge attribute or column with the weights: by default "weight". False makes them 1.
     layer
         The edge attribute or column that names the layers: by default "layer" or "interaction".
         False gives one layer.
-    source_column, target_column, names_file, species, channels, header, sheet, decimal
+    source_column, target_column, names_file, species, channels, attributes, header, sheet, decimal
         For a table, as in `read_edges`.
 
     Returns
     -------
     Layer, Multiplex or Heterogeneous
-        GraphML, CX2 and `.cyjs` from `write` give back the graph that was written, unless an
-        option is given. Otherwise the result is a Multiplex if the edges name several layers, and
-        else a Layer.
+        `.mwz`, GraphML, CX2 and `.cyjs` from `write` give back the graph that was written, unless
+        an option is given. Otherwise the result is a Multiplex if the edges name several layers,
+        and else a Layer.
 
     Examples
     --------
@@ -93,17 +96,23 @@ def read_graph(
         "names_file": names_file,
         "species": species,
         "channels": channels or None,
+        "attributes": attributes,
         "header": header,
         "sheet": sheet,
         "decimal": decimal,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    if suffix not in (*_READERS, ".sif"):
+    if suffix not in (*_READERS, ".sif", stored.SUFFIX):
         return _from_edge_list(
             path, directed, given | {"weight_column": weight, "layer_column": layer}
         )
     if given:
         raise InputError(f"{path} is no table. Leave out {', '.join(given)}.")
+    if suffix == stored.SUFFIX:
+        if (directed, weight, layer) != (None, None, None):
+            raise InputError(f"{path} holds a whole graph. Leave out directed, weight and layer.")
+        with open_bytes(path) as stream, _parsing(suffix):
+            return assemble(stored.read(stream))
     tables = _read_tables(path, suffix)
     with about(str(path)):
         if tables.structure and (directed, weight, layer) == (None, None, None):
@@ -114,6 +123,10 @@ def read_graph(
                     f"{path} was changed after multiplexwalk wrote it. Its nodes, edges and "
                     "attributes were read, but not its coupling or how it was made."
                 )
+        if directed is None:
+            tables = returned.with_true_directions(tables)
+        if layer is None and returned.has_kinds(tables):
+            return assemble(returned.heterogeneous(tables, weight, directed))
         return assemble(interpret(tables, weight=weight, layer=layer, directed=directed))
 
 
@@ -122,18 +135,23 @@ def _read_tables(path: Path, suffix: str) -> GraphTables:
         text = list_text(path, Remarks(str(path)))
         with about(str(path)):
             return sif.parse(text)
-    with open_bytes(path) as stream:
-        try:
-            return _READERS[suffix](stream)
-        except InputError:
-            raise
-        except (JSONDecodeError, ExpatError) as error:
-            raise InputError(
-                f"this is cut short, or is not {suffix} at all ({error}). Export it again."
-            ) from None
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
-            found = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise InputError(f"this is not valid {suffix} ({found}). Export it again.") from None
+    with open_bytes(path) as stream, _parsing(suffix):
+        return _READERS[suffix](stream)
+
+
+@contextmanager
+def _parsing(suffix: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (JSONDecodeError, ExpatError) as error:
+        raise InputError(
+            f"this is cut short, or is not {suffix} at all ({error}). Export it again."
+        ) from None
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        found = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(f"this is not valid {suffix} ({found}). Export it again.") from None
 
 
 def _from_edge_list(path: Path, directed: bool | None, options: dict[str, Any]) -> Network:

@@ -246,7 +246,7 @@ class _Reader:
 
     def _edges(self, name: str, graph_type: str) -> tuple[pd.DataFrame, bool]:
         require_choice("graph_type", graph_type, ("00", "01", "10", "11"))
-        given = Choices(1, 2, graph_type[1] == "1" and 3, False)
+        given = Choices(1, 2, graph_type[1] == "1" and 3, False, attributes=False)
         edges = edge_table(self.file(name), Reading(header=False), given, ragged=True)
         return edges, graph_type[0] == "1"
 

@@ -26,6 +26,8 @@ class Layout(NamedTuple):
     direction: tuple[str, str, str] | None = None
     # The first column of a second table, below the edges.
     ends_at: str | None = None
+    # The columns that become edge attributes unasked, or None for all that are left.
+    attributes: tuple[str, ...] | None = None
 
 
 _ACCESSION = r'^[^:|]*:"?([^|"(]+)'
@@ -33,17 +35,20 @@ _MITAB = Layout(
     ("idsinteractora", "idsinteractorb"),
     row=r"([\w /-]+:[^\t]+\t){2}([^\t]*\t){7}(taxid:|-\t).*",
     names=(
-        *("idsinteractora", "idsinteractorb", *[""] * 7, "taxidinteractora", "taxidinteractorb"),
-        *("", "interactiontypes", "", "confidencevalues", *[""] * 20, "negative"),
+        *("idsinteractora", "idsinteractorb", *[""] * 4, "interactiondetectionmethods", ""),
+        *("publicationidentifiers", "taxidinteractora", "taxidinteractorb", "interactiontypes"),
+        *("", "", "confidencevalues", *[""] * 20, "negative"),
     ),
     parts=(_ACCESSION, _ACCESSION, r"(?:miscore|^score):([\d.eE+-]+)"),
     species=("taxidinteractora", "taxidinteractorb"),
     unwanted={"negative": "true"},
+    attributes=("interactiondetectionmethods", "publicationidentifiers", "interactiontypes"),
 )
 _BIOGRID = Layout(
     ("officialsymbolinteractora", "officialsymbolinteractorb"),
     is_weighted=False,  # each study scores on its own scale
     species=("organisminteractora", "organisminteractorb"),
+    attributes=("experimentalsystem", "experimentalsystemtype", "pubmedid", "publicationsource"),
 )
 _CYTOSCAPE = (r"^(.+?) \(.+\) .", r" \(.+\) (.+)$", "")
 LAYOUTS = (
@@ -61,6 +66,7 @@ LAYOUTS = (
         ("entrez1", "entrez2", "score"),
         row=r"([^\t]*\t\d*\t){2}[\d.]+\t(experiments|pmids|sources|species):.*",
         names=("uniprot1", "entrez1", "uniprot2", "entrez2", "score", "evidence"),
+        attributes=("evidence",),
     ),
     Layout(  # TRRUST
         ("factor", "target", "pmid"),
@@ -75,10 +81,12 @@ LAYOUTS = (
         ("participanta", "participantb", "interactiontype"),
         direction=("interactiontype", "", "in-complex-with|interacts-with|neighbor-of|reacts-with"),
         ends_at="PARTICIPANT",
+        attributes=("interactiontype", "interactiondatasource", "interactionpubmedid"),
     ),
     Layout(  # OmniPath
         ("sourcegenesymbol", "targetgenesymbol", "isdirected"),
         direction=("isdirected", "", "false|0"),
+        attributes=("isstimulation", "isinhibition", "sources", "references"),
     ),
     Layout(("source", "target", "directed"), direction=("directed", "", "false|0")),
     Layout(("sharedname", "sharedname"), row=".* \\(.+\\) .*", parts=_CYTOSCAPE),

@@ -143,7 +143,7 @@ def edge_support(
     """
     require_multiplex(multiplex)
     require_layer(fused)
-    edges = (fused if n_neighbors is None else fused.prune(n_neighbors)).edge_table()
+    edges = (fused if n_neighbors is None else fused.prune(n_neighbors)).edge_table().iloc[:, :3]
     locate(fused.nodes, multiplex.nodes)
     ends = [multiplex.nodes.get_indexer(edges[end]) for end in ("source", "target")]
     rank = name_rank(multiplex.nodes)
