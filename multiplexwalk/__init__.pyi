@@ -2,6 +2,14 @@ from . import datasets as datasets
 from . import fusion as fusion
 from . import plot as plot
 from . import survival as survival
+from .analysis.centrality import centrality as centrality
+from .analysis.communities import Communities as Communities
+from .analysis.communities import communities as communities
+from .analysis.likeness import Reducibility as Reducibility
+from .analysis.likeness import layer_similarity as layer_similarity
+from .analysis.likeness import reducibility as reducibility
+from .analysis.paths import shortest_path as shortest_path
+from .analysis.rewiring import rewire as rewire
 from .errors import ConvergenceError as ConvergenceError
 from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError

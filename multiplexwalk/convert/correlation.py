@@ -17,6 +17,7 @@ from multiplexwalk.checks import (
 from multiplexwalk.convert.edge_attributes import edge_ends
 from multiplexwalk.convert.parts import LayerParts
 from multiplexwalk.errors import InputError
+from multiplexwalk.gene_ids.matching import human_symbols
 from multiplexwalk.names import name_order, own_names
 from multiplexwalk.numerics.neighbors.correlations import correlated_rows
 from multiplexwalk.numerics.sparse import as_dense, relabel, with_data
@@ -26,6 +27,8 @@ from multiplexwalk.runtime.memory import require_memory
 from multiplexwalk.runtime.remarks import warn
 
 _NEIGHBORS = 10
+# Two samples agree at least this well on which genes are high, as two features seldom do.
+_AGREEMENT = 0.7
 
 
 def correlation_layer(
@@ -105,8 +108,27 @@ def _profiles(table: FeatureMatrix, method: str) -> tuple[np.ndarray, np.ndarray
 
 def _flag_depth(values: np.ndarray) -> None:
     some = values[:: 1 + len(values) // 200, :: 1 + values.shape[1] // 2000]
-    if values.shape[1] >= ONE_ASSAY[1] and judge_assay(some, False, None).name == "counts":
+    if values.shape[1] >= ONE_ASSAY[1] and judge_assay(some, False, None).data_type == "counts":
         warn(
             "the values look like raw counts, in which all genes rise and fall with a sample's "
             "depth. Give mw.preprocess(table), or other normalised and logged values."
         )
+
+
+def require_samples_in_rows(table: FeatureMatrix) -> None:
+    """Genes that are taken for samples would be linked by their level, and not by co-expression."""
+    n_rows, width = table.shape
+    if not ONE_ASSAY[0] <= width < n_rows or not isinstance(table.values, np.ndarray):
+        return
+    rows = slice(None, None, 1 + n_rows // 500)
+    some = pd.DataFrame(table.values[rows, :: 1 + width // 30])
+    if not np.median(some.corr("spearman").fillna(0)) > _AGREEMENT:
+        return
+    remedy = "For co-expression, give the table with samples in rows to Layer.from_correlation."
+    if human_symbols(table.samples[rows].tolist()):
+        raise InputError(
+            f"its rows are genes ({preview(table.samples, 3)}), which would be linked by their "
+            f"level of expression. To link the samples, transpose it. {remedy}"
+        )
+    if judge_assay(some.to_numpy(float), False, None).data_type == "continuous":
+        warn(f"the rows differ mostly in their overall level, as genes do. {remedy}")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from multiplexwalk.checks import require_count
+from multiplexwalk.convert.correlation import require_samples_in_rows
 from multiplexwalk.convert.features import BINARY_METRICS, GraphRecipe, similarity_layer
 from multiplexwalk.convert.parts import LayerParts
 from multiplexwalk.errors import InputError, about
@@ -90,6 +91,8 @@ def _prepare(table: FeatureMatrix, options: LayerOptions) -> Prepared:
     if n_components not in ("auto", None):
         require_count("n_components", n_components)
     count = None if n_components == "auto" else n_components
+    if options.metric is None:
+        require_samples_in_rows(table)
     if options.metric is None and n_components is not None:
         return embed(table, data_type, max_missing, count, batch, adjust)
     if not isinstance(table, Preprocessed):

@@ -1,4 +1,4 @@
-"""`.mwz`: a zip archive of one JSON document and the arrays that it refers to. Nothing is pickled."""
+"""`.mwz`: a zip archive of one JSON document and the arrays that it names. Nothing is pickled."""
 
 import json
 import zipfile

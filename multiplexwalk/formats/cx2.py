@@ -22,6 +22,7 @@ from multiplexwalk.formats.cells import (
 from multiplexwalk.formats.graph_tables import COUPLING, GraphTables, table_of
 from multiplexwalk.formats.looks import (
     EDGE_COLOR,
+    MISSING_COLOR,
     NODE_COLOR,
     NODE_SIZE,
     Continuous,
@@ -106,8 +107,9 @@ def _visual_properties(
                 "NODE_SHAPE": "ellipse",
                 "NODE_WIDTH": NODE_SIZE,
                 "NODE_HEIGHT": NODE_SIZE,
-                "NODE_BACKGROUND_COLOR": NODE_COLOR,
-                "NODE_BORDER_COLOR": "#FFFFFF",
+                # Beside a mapping, only a node without a value has the default.
+                "NODE_BACKGROUND_COLOR": MISSING_COLOR if style.color else NODE_COLOR,
+                "NODE_BORDER_COLOR": EDGE_COLOR if style.color else "#FFFFFF",
                 "NODE_BORDER_WIDTH": 1.0,
                 "NODE_LABEL_COLOR": "#1C2630",
                 "NODE_LABEL_FONT_SIZE": 10,

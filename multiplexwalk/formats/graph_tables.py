@@ -99,7 +99,7 @@ class GraphTables:
         return np.full(len(self.edges), self.directed)
 
     def for_cytoscape(self) -> "GraphTables":
-        """With the directions and the structure in columns, where no export of Desktop drops them."""
+        """With the directions and the structure in columns, which Desktop never drops."""
         spare = np.full(len(self.nodes), None)
         spare[:1] = self.network_attributes()[STRUCTURE]
         nodes = self.nodes.assign(**{SPARE_STRUCTURE: spare})

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 NODE_COLOR = "#A9BDCF"
+# For a node that lacks the value by which the others are coloured.
+MISSING_COLOR = "#FFFFFF"
 NODE_SIZE = 28.0
 EDGE_COLOR = "#8C96A0"
 

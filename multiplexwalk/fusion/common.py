@@ -11,6 +11,7 @@ from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.coupling import Coupling
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex, require_shared_nodes
+from multiplexwalk.graphs.network import node_noun
 from multiplexwalk.names import name_order, shares_by_name
 from multiplexwalk.numerics.dense import add_transpose
 from multiplexwalk.numerics.sparse import entry_rows, from_dense, relabel
@@ -37,10 +38,16 @@ def require_complete(multiplex: Multiplex, method: str) -> None:
     for name, layer in multiplex.items():
         absent = multiplex.nodes[~multiplex.nodes.isin(layer.nodes)]
         if len(absent):
+            noun = node_noun(multiplex)
+            remedy = (
+                "Keep only complete samples with complete_cases=True (--complete-cases)"
+                if noun == "sample"
+                else "Keep the shared nodes with subgraph"
+            )
             raise InputError(
-                f"{method} needs every sample in every layer, but layer {name!r} lacks "
-                f"{counted(len(absent), 'sample')} ({preview(absent, 3)}). Keep only complete "
-                "samples with complete_cases=True (--complete-cases), or use the default method."
+                f"{method} needs every {noun} in every layer, but layer {name!r} lacks "
+                f"{counted(len(absent), noun)} ({preview(absent, 3)}). {remedy}, or use the "
+                "default method."
             )
 
 
@@ -49,7 +56,7 @@ def require_dense(multiplex: Multiplex, n_arrays: int, job: str) -> None:
     n = len(multiplex.nodes)
     require_memory(
         8 * n_arrays * n**2,
-        f"{job} on {n:,} samples",
+        f"{job} on {counted(n, node_noun(multiplex))}",
         "mw.fuse (--method walk) gives a sparse network at any size.",
     )
 
@@ -86,4 +93,6 @@ def fused_layer(
     if order is not None:
         adjacency = relabel(adjacency, order, len(order))
     info = {"method": method, "layers": list(multiplex)} | info
+    if node_noun(multiplex) != "sample":
+        info["of_samples"] = False
     return Layer(adjacency, multiplex.nodes, attributes=multiplex.attributes, info=info)

@@ -124,7 +124,8 @@ def _supported(
         for other, (points, trust) in regions.items():
             if other != name and adjacency.nnz:
                 strengths *= _support(adjacency, points[positions], n_jobs) ** np.float32(trust)
-        layers[name] = Layer(with_data(adjacency, strengths), layer.nodes, directed=layer.directed)
+        weighed = with_data(adjacency, strengths)
+        layers[name] = Layer(weighed, layer.nodes, directed=layer.directed, info=layer.info)
     return Multiplex(layers, multiplex.coupling, attributes=multiplex.attributes)
 
 

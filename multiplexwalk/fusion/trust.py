@@ -9,6 +9,7 @@ import pandas as pd
 from multiplexwalk.checks import preview
 from multiplexwalk.graphs.agreement import LayerSpectrum, pair_table, shape_overlap
 from multiplexwalk.graphs.multiplex import Multiplex
+from multiplexwalk.graphs.network import node_noun
 from multiplexwalk.numerics.scaling import ramp
 from multiplexwalk.runtime.remarks import warn
 
@@ -50,8 +51,8 @@ def trusts_and_weights(multiplex: Multiplex, spectra: Mapping[str, LayerSpectrum
     if len(alone := names[(trust > 0) & (best <= _CHANCE_Z)]):
         warn(
             f"{preview(alone, 10)}: no agreement with any other layer beyond chance; kept in the "
-            "fusion. It may be noise or see something that the others do not, or its sample ids "
-            "may be shuffled."
+            "fusion. It may be noise or see something that the others do not, or its "
+            f"{node_noun(multiplex)} ids may be shuffled."
         )
     both = pd.DataFrame({"trust": trust, "weight": weights / weights.sum()})
     return both.reindex(list(multiplex), fill_value=0).to_numpy().T

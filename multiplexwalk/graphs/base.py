@@ -151,7 +151,7 @@ class Graph(Displayed):
             node, and warns.
         color, size
             The node attributes that style `.cx2` and `.html`. By default the colour follows
-            `subtype`, `kind`, `layer` or `seed`, and the size follows `score`.
+            `subtype`, `community`, `kind`, `layer` or `seed`, and the size follows `score`.
 
         Examples
         --------
@@ -191,6 +191,7 @@ class Graph(Displayed):
         n_neighbors: KeptEdges = "auto",
         color: str | None = None,
         size: str | None = None,
+        layout: str = "network",
         max_nodes: int = 1500,
         max_edges: int = 5000,
         height: int = 600,
@@ -209,7 +210,10 @@ class Graph(Displayed):
             keeps all, but only 10 a node of a fused network that was never pruned.
         color, size
             The node attributes that set the colour and the size. By default the colour follows
-            `subtype`, `kind`, `layer` or `seed`, and the size follows `score`.
+            `subtype`, `community`, `kind`, `layer` or `seed`, and the size follows `score`.
+        layout
+            How the nodes are arranged at first: "network"; "groups", a disc for each colour; or
+            "stacked", a plane for each layer. The view can switch between them.
         max_nodes
             The most nodes to draw: those with the highest `score`, or else the best connected and
             their neighbours.
@@ -236,7 +240,9 @@ class Graph(Displayed):
 
         tables = tabulate(self._parts(n_neighbors), view, self._GRAPH_CLASS)
         style = choose_style(tables, color, size)
-        return View(tables, style, max_nodes=max_nodes, max_edges=max_edges, height=height)
+        return View(
+            tables, style, layout=layout, max_nodes=max_nodes, max_edges=max_edges, height=height
+        )
 
     def to_networkx(self, *, view: str = "auto") -> "nx.Graph":
         """Convert to a networkx graph, with every edge and attribute.

@@ -803,3 +803,11 @@ class Layer(Graph):
 
     def _overview(self) -> pd.DataFrame:
         return pd.DataFrame([self._sizes()], index=[""])
+
+
+def edge_of(layer: Layer, source: Hashable, target: Hashable) -> tuple[float, pd.DataFrame]:
+    """The weight of one edge, and its attributes as a table of one row."""
+    row, column = locate([source, target], layer._nodes)[:, None]
+    known = of_edges(layer._edge_attributes, layer._adjacency, layer.directed, row, column)
+    weight = float(layer._adjacency[row[0], column[0]])
+    return weight, pd.DataFrame(index=[0]) if known is None else known

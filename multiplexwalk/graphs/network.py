@@ -26,6 +26,13 @@ def require_network(network: object) -> None:
     require_type(network, Network, wanted, "Build one with mw.Layer.from_edges.")
 
 
+def node_noun(graph: Layer | Multiplex) -> str:
+    """What messages call the nodes: "sample" if the graph was made from a table of them."""
+    infos = [layer.info for layer in multiplexes(graph)["node"].values()]
+    is_of_samples = any(i.get("of_samples", "n_features" in i or "method" in i) for i in infos)
+    return "sample" if is_of_samples else "node"
+
+
 def multiplexes(network: Network) -> Mapping[str, Multiplex]:
     """Any network as a mapping of kinds to multiplexes."""
     require_network(network)

@@ -32,7 +32,7 @@ def attribute_columns(
     if asked is None and layout.attributes is not None:
         columns = [j for j, name in enumerate(header) if simplified(name) in layout.attributes]
     elif asked is None or asked is True:
-        # A `source` that holds no nodes names a database, but an unused weight or layer is unwanted.
+        # A `source` that holds no nodes names a database. An unused weight or layer is unwanted.
         own = {*user_edge_columns(pd.DataFrame(columns=header)), "interaction", "source"}
         columns = [j for j, name in enumerate(header) if name and name in own and j not in used]
     else:

@@ -12,14 +12,13 @@ from multiplexwalk.errors import InputError, about
 from multiplexwalk.graphs.network import Network
 from multiplexwalk.names import Names
 from multiplexwalk.numerics.sparse import entry_rows, keep_entries
+from multiplexwalk.numerics.structure.steps import BITS, bits, spreading
 from multiplexwalk.ranking.draws import degree_bins, draw_sets
 from multiplexwalk.ranking.seeds import one_set
 from multiplexwalk.ranking.states import States
 from multiplexwalk.ranking.structure import joined_edges, states_of
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.threads import run_threads, spans
-
-_BITS = 64
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -128,7 +127,7 @@ def proximity(
         steps = _steps_to_nearest(edges, starts[batch], ends[batch])
         return steps.reshape(-1, ours.nnz).mean(axis=1)
 
-    null = np.concatenate(list(run_threads(distances, spans(n_permutations, _BITS), n_jobs=n_jobs)))
+    null = np.concatenate(list(run_threads(distances, spans(n_permutations, BITS), n_jobs=n_jobs)))
     there, back = _steps_to_nearest(edges, ours, theirs), _steps_to_nearest(edges, theirs, ours)
     within = (_spread(edges, ours) + _spread(edges, theirs)) / 2
     distance = there.mean()
@@ -164,7 +163,7 @@ def _spread(edges: sparse.csr_array, members: sparse.csr_array) -> float:
         return np.nan
     each = sparse.eye_array(edges.shape[0], format="csr")[members.indices]
     steps = []
-    for batch in spans(members.nnz, _BITS):
+    for batch in spans(members.nnz, BITS):
         own = each[batch]
         steps.append(_steps_to_nearest(edges, own, (members[[0] * own.shape[0]] > 0) - own))
     return float(np.concatenate(steps).mean())
@@ -173,15 +172,10 @@ def _spread(edges: sparse.csr_array, members: sparse.csr_array) -> float:
 def _steps_to_nearest(
     edges: sparse.csr_array, starts: sparse.csr_array, ends: sparse.csr_array
 ) -> np.ndarray:
-    """For each entry of `starts`, the steps to the nearest entry in the same row of `ends`.
-
-    Up to 64 rows are searched at once, each in one bit of a number for each node.
-    """
-    start_bits, end_bits = (np.uint64(1) << entry_rows(m).astype(np.uint64) for m in (starts, ends))
-    reached = np.zeros(edges.shape[0], dtype=np.uint64)
-    np.bitwise_or.at(reached, ends.indices, end_bits)
-    linked, steps = np.flatnonzero(np.diff(edges.indptr)), np.zeros(starts.nnz)
-    while (is_far := (reached[starts.indices] & start_bits) == 0).any():
+    """For each entry of `starts`, the steps to the nearest entry in the same row of `ends`."""
+    searches, steps = bits(entry_rows(starts)), np.zeros(starts.nnz)
+    for reached in spreading(edges, ends.indices, entry_rows(ends)):
+        if not (is_far := (reached[starts.indices] & searches) == 0).any():
+            break
         steps += is_far
-        reached[linked] |= np.bitwise_or.reduceat(reached[edges.indices], edges.indptr[linked])
     return steps

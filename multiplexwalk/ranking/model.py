@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from multiplexwalk.checks import require_choice, require_share
+from multiplexwalk.graphs.cache import cached
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.network import Network, multiplexes
 from multiplexwalk.names import shares_by_name
@@ -26,7 +27,7 @@ from multiplexwalk.ranking.options import (
 )
 from multiplexwalk.ranking.overlap import Neighborhoods
 from multiplexwalk.ranking.states import States
-from multiplexwalk.ranking.structure import cached, states_of, undirected
+from multiplexwalk.ranking.structure import states_of, undirected
 from multiplexwalk.ranking.transition import (
     TRANSITIONS,
     TransitionRules,

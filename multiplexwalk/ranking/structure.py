@@ -1,13 +1,11 @@
 """What is worked out from a network's edges alone, and kept for as long as the network lives."""
 
-import weakref
-from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from multiplexwalk.graphs.cache import cached
 from multiplexwalk.graphs.gene_ids import require_like_ids
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.network import Network, multiplexes, require_network
@@ -20,24 +18,9 @@ from multiplexwalk.ranking.transition import (
     one_way_links,
 )
 
-# For each living network, by id: the last thing of each name that was made for it, and from what.
-_caches: dict[int, dict[str, tuple[Hashable, Any]]] = {}
-
 
 def undirected(multiplex: Multiplex) -> list[sparse.csr_array]:
     return cached(multiplex, "undirected", None, lambda: undirected_layers(multiplex))
-
-
-def cached[Value](network: Network, name: str, key: Hashable, make: Callable[[], Value]) -> Value:
-    """Keep a value for as long as its network lives, or until another key replaces it."""
-    # Graphs compare by content, which is too slow for a WeakKeyDictionary.
-    if id(network) not in _caches:
-        weakref.finalize(network, _caches.pop, id(network), None)
-    cache = _caches.setdefault(id(network), {})
-    entry = cache.get(name)
-    if entry is None or entry[0] != key:
-        entry = cache[name] = (key, make())
-    return entry[1]
 
 
 def states_of(network: Network) -> States:

@@ -1,6 +1,5 @@
 """Subtypes from a fused network."""
 
-import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,16 +12,20 @@ from multiplexwalk.checks import counted, preview, require_choice, require_count
 from multiplexwalk.display import Displayed
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.layer import Layer
-from multiplexwalk.graphs.network import require_layer
+from multiplexwalk.graphs.network import node_noun, require_layer
 from multiplexwalk.names import name_rank
 from multiplexwalk.numerics.partitions import number_by_size
+from multiplexwalk.numerics.sparse import with_data, without_diagonal
 from multiplexwalk.numerics.spectra.clustering import MAX_CLUSTERS, SpectralClusters, strength_order
+from multiplexwalk.numerics.structure.modularity import Modularity, best_partition
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.threads import limit_blas, limit_threads
 
 _RESOLUTION_STEPS = 30
 # The splits go this far past the number of subtypes.
 _FURTHER_SPLITS = 2
+# A network is not divided if one cluster has this share of it, and the rest are loose fragments.
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -55,6 +58,7 @@ class Subtypes(Displayed):
     embedding: pd.DataFrame
     method: str = "spectral"
     _labels_at: Callable[[int], pd.Series] | None = field(default=None, kw_only=True)
+    _noun: str = field(default="sample", kw_only=True)
 
     @property
     def runners_up(self) -> list[int]:
@@ -77,10 +81,11 @@ class Subtypes(Displayed):
     @property
     def sizes(self) -> pd.Series:
         """The number of samples in each subtype."""
-        return self.labels.value_counts().sort_index().rename("samples")
+        return self.labels.value_counts().sort_index().rename(f"{self._noun}s")
 
     def _headline(self) -> str:
-        return f"{counted(self.n_clusters, 'subtype')} of {preview(self.sizes, 15)} samples"
+        groups = counted(self.n_clusters, "subtype" if self._noun == "sample" else "cluster")
+        return f"{groups} of {preview(self.sizes, 15)} {self._noun}s"
 
     def _overview(self) -> pd.DataFrame:
         return self.sizes.to_frame()
@@ -97,7 +102,8 @@ class Spectrum:
         self._nodes, self._restore = layer.nodes, order.argsort()
         adjacency = layer.aligned(layer.nodes[order])
         self._adjacency = (adjacency + adjacency.T) / 2 if layer.directed else adjacency
-        _check_links(self._adjacency, layer.nodes[order])
+        self._noun = node_noun(layer)
+        _check_links(self._adjacency, layer.nodes[order], self._noun)
         with limit_threads(n_jobs, n_rows=len(layer)):
             self._clusters = SpectralClusters(self._adjacency, max_clusters, n_jobs)
         candidates = pd.Index(self._clusters.candidates, name="k")
@@ -105,7 +111,8 @@ class Spectrum:
 
     def cluster(self, n_clusters: int | None = None, method: str = "spectral") -> Subtypes:
         if n_clusters is not None and n_clusters > len(self._nodes):
-            raise InputError(f"{n_clusters} clusters cannot be made of {len(self._nodes)} samples.")
+            found = counted(len(self._nodes), self._noun)
+            raise InputError(f"{n_clusters} clusters cannot be made of {found}.")
         if method == "leiden":
             codes = _leiden(self._adjacency, n_clusters)
         else:
@@ -115,7 +122,9 @@ class Spectrum:
         points = self._clusters.embedding(codes.max() + 1)[self._restore]
         embedding = pd.DataFrame(points, self._nodes.view())
         labels_at = self._labels if method == "spectral" else None
-        return Subtypes(labels, self.eigengaps, embedding, method, _labels_at=labels_at)
+        return Subtypes(
+            labels, self.eigengaps, embedding, method, _labels_at=labels_at, _noun=self._noun
+        )
 
     def _labels(self, n_clusters: int) -> pd.Series:
         return self.cluster(n_clusters).labels
@@ -132,7 +141,7 @@ def cluster(
     """Split a network of samples into subtypes.
 
     Connected components are never split unless more clusters are asked for. Any network gives
-    groups, so test them with `stability`.
+    groups, so test them with `stability`. For networks of genes, use `communities`.
 
     Parameters
     ----------
@@ -142,7 +151,7 @@ def cluster(
         The number of subtypes, none of which will be empty. None chooses it: by the score in
         `Subtypes.eigengaps`, or under "leiden" by modularity.
     method
-        "spectral", or "leiden", which uses igraph.
+        "spectral", or "leiden", which maximises modularity as `communities` does.
     max_clusters
         The largest number that is considered; None is 15. Only for "spectral".
     n_jobs
@@ -170,51 +179,44 @@ def cluster(
                 "max_clusters bounds only the spectral method. Give Leiden n_clusters."
             )
     spectrum = Spectrum(layer, max(max_clusters or MAX_CLUSTERS, n_clusters or 0), n_jobs)
-    return spectrum.cluster(n_clusters, method)
+    found = spectrum.cluster(n_clusters, method)
+    if (
+        method == "spectral"
+        and found.n_clusters > 2
+        and found.sizes.max() > _NEARLY_ALL * len(layer)
+    ):
+        warn(
+            f"one cluster has {found.sizes.max():,} of the {len(layer):,} {found._noun}s, and the "
+            "others are fragments. The spectral method does not divide a network with hubs and "
+            "loose parts, as those of genes are. Use mw.communities."
+        )
+    return found
 
 
-def _check_links(adjacency: sparse.csr_array, nodes: pd.Index) -> None:
+def _check_links(adjacency: sparse.csr_array, nodes: pd.Index, noun: str) -> None:
     is_isolated = np.diff(adjacency.indptr) == (adjacency.diagonal() != 0)
     if is_isolated.all():
         raise InputError(
-            "the network links no two samples, so it has no clusters. A restart of 1 does that, "
+            f"the network links no two {noun}s, so it has no clusters. A restart of 1 does that, "
             "as does the printed kernel on a wide table."
         )
     if is_isolated.any():
         warn(
-            f"{counted(is_isolated.sum(), 'sample')} without any edge got a subtype by rule, not "
+            f"{counted(is_isolated.sum(), noun)} without any edge got a cluster by rule, not "
             f"by evidence: {preview(nodes[is_isolated])}."
         )
 
 
 def _leiden(adjacency: sparse.csr_array, n_clusters: int | None) -> np.ndarray:
     """Maximise modularity, at a resolution found by bisection if the number is given."""
-    import igraph
-
-    upper = sparse.triu(adjacency, 1, format="coo")
-    graph = igraph.Graph(adjacency.shape[0], np.column_stack(upper.coords))
-    weights = (upper.data / upper.data.mean()).tolist()
-    low, high = -12.0, 12.0
-    try:
-        for _ in range(_RESOLUTION_STEPS):
-            igraph.set_random_number_generator(random.Random(0))
-            middle = (low + high) / 2
-            options = {
-                "objective_function": "modularity",
-                "weights": weights,
-                "resolution": 2**middle,
-            }
-            found = graph.community_leiden(**options)
-            # igraph stops after two passes, whether or not a third would gain.
-            while (
-                better := graph.community_leiden(**options, initial_membership=found.membership)
-            ).quality > found.quality + 1e-9:
-                found = better
-            if n_clusters in (None, len(found)):
-                return number_by_size(np.array(found.membership))
-            low, high = (middle, high) if len(found) < n_clusters else (low, middle)
-    finally:
-        igraph.set_random_number_generator(random)
+    links, low, high = without_diagonal(adjacency), -12.0, 12.0
+    links = with_data(links, links.data / links.data.max())
+    for _ in range(_RESOLUTION_STEPS):
+        middle = (low + high) / 2
+        labels = best_partition(Modularity.of_layers([links], [False], 2**middle)[0])
+        if n_clusters in (None, labels.max() + 1):
+            return number_by_size(labels)
+        low, high = (middle, high) if labels.max() + 1 < n_clusters else (low, middle)
     raise InputError(
         f"no resolution gives Leiden exactly {n_clusters} clusters here. "
         "Let it choose the number, or use the spectral method."

@@ -21,9 +21,9 @@ _GRAVITY = 0.04
 _MOMENTUM = 0.8
 
 
-def positions(tables: GraphTables) -> np.ndarray:
+def positions(tables: GraphTables, points: np.ndarray | None = None) -> np.ndarray:
     """The x and y of each node. Layer copies stand in a ring of panels with one layout."""
-    points = entity_points(tables)
+    points = entity_points(tables) if points is None else points
     if tables.entities is not None and len(points):
         panel = tables.nodes["layer"].factorize()[0]
         width, height = (1.1 * np.ptp(axis) + 2 * _SPACING for axis in (points.real, points.imag))

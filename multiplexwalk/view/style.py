@@ -25,20 +25,27 @@ _LAYER_PALETTE = ("#332288", "#CC6677", "#44AA99", "#999933", "#AA4499", "#88CCE
 _GOLDEN_TURN = 0.381966
 _SUBTYPE_NUMBER = re.compile(r"[1-9][0-9]?(\.0)?")
 _RAMP = ("#C6DBEF", "#08519C")
+# From negative to positive, for an edge's sign or correlation.
+_SIGNS = ("#2166AC", "#D6404D")
+# Attributes in which the smallest number is the best, and so gets the strongest look.
+_SMALL_IS_BEST = re.compile(r"(?i)(.*[_ ])?(rank|p|p_?val(ue)?|q_?val(ue)?|padj|fdr)")
+# Attributes whose numbers name groups, however many there are.
+_GROUPS = re.compile(r"(?i)(.*[_ ])?(subtype|community|cluster|component)( \(.*\))?")
+_USUAL_COLORS = ("subtype", "layer_community", "community", "kind", "layer", "seed")
 _SIZES = (18.0, 50.0)
 _WIDTHS = (1.0, 4.0)
 _SHAPES = ("ellipse", "round-rectangle", "hexagon", "triangle", "octagon")
 
 
 def choose_style(tables: GraphTables, color: str | None = None, size: str | None = None) -> Style:
-    """Colour by subtype, kind, layer or seed, size by score and width by weight, where present."""
+    """Colour by group, kind, layer or seed, size by score and width by weight, where present."""
     nodes = tables.nodes
     for option, column in (("color", color), ("size", size)):
         if column is not None:
             require_choice(option, column, nodes.columns)
     if size is not None and not is_number(nodes[size]):
         raise InputError(f"size needs an attribute that holds numbers; {quoted(size)} does not.")
-    color = color or next((c for c in ("subtype", "kind", "layer", "seed") if c in nodes), None)
+    color = color or next((name for name in _USUAL_COLORS if name in nodes), None)
     size = size or "score"
     weights = tables.edges["weight"][~tables.is_coupling()]
     return Style(
@@ -65,9 +72,8 @@ def layer_colors(tables: GraphTables) -> dict[str, str]:
 def color_rule(tables: GraphTables, name: str) -> Discrete | Continuous | None:
     """A shade for measurements, and a colour each for text and for a few whole numbers."""
     column = tables.nodes[name]
-    values = [value for value in finite(typed(column)).unique().to_pylist() if value is not None]
-    is_scale = is_number(column) and (len(values) > len(_PALETTE) or any(v % 1 for v in values))
-    if is_scale and name != "subtype":
+    values = _values(column)
+    if _is_scale(column, values):
         return _continuous(_without_seeds(tables, name), _RAMP)
     if name == "layer" and tables.entities is not None:
         layers = layer_colors(tables)
@@ -75,6 +81,31 @@ def color_rule(tables: GraphTables, name: str) -> Discrete | Continuous | None:
     if column.dtype == bool:
         return Discrete(name, {False: NODE_COLOR, True: _PALETTE[5]})
     return Discrete(name, category_colors(values)) if values else None
+
+
+def edge_color_rule(column: pd.Series) -> Discrete | Continuous | None:
+    """Blue to red for numbers of both signs, and otherwise as for nodes."""
+    name, values = str(column.name), _values(column)
+    if values and is_number(column) and min(values) < 0 < max(values):
+        if {*values} == {-1, 1}:
+            return Discrete(name, dict(zip(sorted(values), _SIGNS, strict=True)))
+        largest = float(max(map(abs, values)))
+        return Continuous(name, (-largest, largest), _SIGNS)
+    if _is_scale(column, values):
+        return _continuous(column, _RAMP)
+    return Discrete(name, category_colors(values)) if values else None
+
+
+def _values(column: pd.Series) -> list[Any]:
+    return [value for value in finite(typed(column)).unique().to_pylist() if value is not None]
+
+
+def _is_scale(column: pd.Series, values: list[Any]) -> bool:
+    name = str(column.name)
+    if not is_number(column) or _GROUPS.fullmatch(name):
+        return False
+    is_rank = bool(_SMALL_IS_BEST.fullmatch(name))
+    return is_rank or len(values) > len(_PALETTE) or any(value % 1 for value in values)
 
 
 def size_rule(tables: GraphTables, name: str) -> Continuous | None:
@@ -101,7 +132,8 @@ def _continuous(column: pd.Series, looks: tuple[Any, Any]) -> Continuous | None:
         # Equal values get a modest look, a quarter of the way up the scale.
         unit = abs(low) or 1.0
         low, high = np.nan_to_num([low - unit, low + 3 * unit]).tolist()
-    return Continuous(str(column.name), (low, high), looks)
+    name = str(column.name)
+    return Continuous(name, (low, high), looks[::-1] if _SMALL_IS_BEST.fullmatch(name) else looks)
 
 
 def _shape_rule(nodes: pd.DataFrame) -> Discrete | None:

@@ -7,35 +7,51 @@ from string import Template
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from multiplexwalk.checks import counted, require_count
+from multiplexwalk.checks import counted, require_choice, require_count
 from multiplexwalk.display import Displayed
+from multiplexwalk.errors import InputError
 from multiplexwalk.formats.cells import finite, json_text, output, typed
+from multiplexwalk.formats.columns import EDGE_STRUCTURE
 from multiplexwalk.formats.graph_tables import GraphTables
-from multiplexwalk.formats.looks import NODE_COLOR, NODE_SIZE, Continuous, Discrete, Style
+from multiplexwalk.formats.looks import (
+    EDGE_COLOR,
+    MISSING_COLOR,
+    NODE_COLOR,
+    NODE_SIZE,
+    Continuous,
+    Discrete,
+    Style,
+)
 from multiplexwalk.runtime.staging import PathLike
-from multiplexwalk.view.layout import positions
+from multiplexwalk.view.layout import entity_points, positions
 from multiplexwalk.view.selection import cut
-from multiplexwalk.view.style import color_rule, size_rule
+from multiplexwalk.view.style import color_rule, edge_color_rule, size_rule
 
 _FOLDER = Path(__file__).parent
 _PARTS = {
-    "style": "viewer.css",
-    "script": "viewer.js",
-    "cytoscape": "vendor/cytoscape.min.js",
-    "licence": "vendor/cytoscape-LICENSE",
+    "style": ["viewer.css"],
+    "script": [
+        f"scripts/{name}.js"
+        for name in ("graph", "layouts", "scene", "legend", "details", "picture", "controls")
+    ],
+    "cytoscape": ["vendor/cytoscape.min.js"],
+    "licence": ["vendor/cytoscape-LICENSE"],
 }
 
 
 class View(Displayed):
     """An interactive picture of a graph. A notebook displays it, and `write` saves it.
 
-    Get one from a graph's `show`. The page holds every attribute of the nodes that it shows.
+    Get one from a graph's `show`. The page holds every attribute of what it shows.
 
     Parameters
     ----------
     tables, style
         The nodes and edges, and their colours and sizes, as `show` prepares them.
+    layout
+        How the nodes are arranged at first: "network", "groups" or "stacked".
     max_nodes, max_edges
         The most nodes and edges to draw. A larger graph is cut down, and the view says so.
     height
@@ -58,6 +74,7 @@ class View(Displayed):
         tables: GraphTables,
         style: Style,
         *,
+        layout: str = "network",
         max_nodes: int = 1500,
         max_edges: int = 5000,
         height: int = 600,
@@ -65,12 +82,23 @@ class View(Displayed):
         for name, value in (("max_nodes", max_nodes), ("max_edges", max_edges), ("height", height)):
             require_count(name, value)
         self._tables, self._height = cut(tables, max_nodes, max_edges), height
-        parts = {name: (_FOLDER / file).read_text("utf-8") for name, file in _PARTS.items()}
+        require_choice("layout", layout, ("network", "groups", "stacked"))
+        if layout == "groups" and not isinstance(style.color, Discrete):
+            raise InputError(
+                "layout='groups' needs a color that names groups, such as 'community'."
+            )
+        if layout == "stacked" and not _has_planes(tables):
+            raise InputError("layout='stacked' needs a Multiplex of several layers.")
+        content = _content(self._tables, style) | {"layout": layout}
+        parts = {
+            name: "\n".join((_FOLDER / file).read_text("utf-8") for file in files)
+            for name, files in _PARTS.items()
+        }
         self.html = Template((_FOLDER / "viewer.html").read_text("utf-8")).substitute(
             parts,
             title=escape(tables.name),
             # No name can end the script element if it has no "<".
-            graph=json_text(_content(self._tables, style)).replace("<", "\\u003c"),
+            graph=json_text(content).replace("<", "\\u003c"),
         )
 
     def write(self, path: PathLike) -> None:
@@ -100,43 +128,58 @@ class View(Displayed):
 
     def _repr_html_(self) -> str:
         return (
-            f'<iframe title="Network view" sandbox="allow-scripts" srcdoc="{escape(self.html)}" '
+            '<iframe title="Network view" sandbox="allow-scripts allow-downloads" '
+            f'srcdoc="{escape(self.html)}" '
             f'style="width:100%;height:{self._height}px;border:1px solid #d5dae0;'
             'border-radius:6px;box-sizing:border-box"></iframe>'
         )
 
 
+def _has_planes(tables: GraphTables) -> bool:
+    (kind, *others) = tables.structure["kinds"]
+    return not others and len(kind["layers"]) > 1
+
+
 def _content(tables: GraphTables, style: Style) -> dict[str, Any]:
-    edges = tables.edges
-    directed = edges["directed"] if "directed" in edges else np.full(len(edges), tables.directed)
+    edges, points = tables.edges, entity_points(tables)
+    entities = np.arange(len(points)) if tables.entities is None else tables.entities
     return {
         "title": tables.name,
         "note": tables.description,
         "copies": tables.entities is not None,
         "names": tables.nodes["name"].tolist(),
-        "positions": positions(tables).tolist(),
+        "entities": entities.tolist(),
+        "positions": positions(tables, points).tolist(),
+        # Where the layers are stacked, all the copies of a node have one place.
+        "points": np.column_stack([points.real, points.imag]).round(1).tolist(),
+        "stackable": _has_planes(tables),
         "attributes": [
-            {
-                "name": name,
-                "values": finite(typed(column)).to_pylist(),
-                "color": _rule(color_rule(tables, name)),
-                "size": _rule(size_rule(tables, name)),
-            }
+            _attribute(column, color=color_rule(tables, name), size=size_rule(tables, name))
             for name, column in tables.nodes.drop(columns="name").items()
+        ],
+        "edgeAttributes": [
+            _attribute(column, color=edge_color_rule(column))
+            for name, column in edges.items()
+            if name not in EDGE_STRUCTURE
         ],
         "edges": {
             **{name: edges[name].tolist() for name in ("source", "target", "weight")},
             "layer": edges["interaction"].array.codes.tolist(),
-            "directed": directed.astype(int).tolist(),
+            "directed": tables.directions().astype(int).tolist(),
             "coupling": tables.is_coupling().astype(int).tolist(),
         },
         "layers": list(style.edge_color.looks.items()),
         "colorBy": style.color and style.color.column,
         "sizeBy": style.size and style.size.column,
         "shape": _rule(style.shape),
-        "width": _rule(style.width),
         "plain": {"color": NODE_COLOR, "size": NODE_SIZE},
+        "missing": {"node": MISSING_COLOR, "line": EDGE_COLOR},
     }
+
+
+def _attribute(column: pd.Series, **rules: Discrete | Continuous | None) -> dict[str, Any]:
+    looks = {aspect: _rule(rule) for aspect, rule in rules.items()}
+    return {"name": column.name, "values": finite(typed(column)).to_pylist(), **looks}
 
 
 def _rule(rule: Discrete | Continuous | None) -> dict[str, Any] | None:

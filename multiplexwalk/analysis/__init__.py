@@ -1,0 +1,1 @@
+"""Measures of a graph: centralities, communities, paths, the likeness of layers, null models."""

@@ -1,0 +1,1 @@
+"""The shape of a graph: paths, triangles, communities, entropy and random rewiring."""
