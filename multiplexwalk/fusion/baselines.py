@@ -1,6 +1,7 @@
 """The simple ways to join omics that fusion is measured against."""
 
 import numpy as np
+from scipy import sparse
 
 from multiplexwalk.checks import require_count
 from multiplexwalk.fusion.common import (
@@ -47,7 +48,12 @@ def concatenation(
     [20, 20, 20]
     """
     scaled = preprocess_each(named_tables(tables))
-    multiplex = as_multiplex({n: Layer.from_edges([], nodes=t.samples) for n, t in scaled.items()})
+    multiplex = as_multiplex(
+        {
+            name: Layer(sparse.csr_array((len(own),) * 2), own.samples, info={"of_samples": True})
+            for name, own in scaled.items()
+        }
+    )
     require_complete(multiplex, "concatenation")
     layer = Layer.from_features(
         side_by_side(scaled), n_neighbors=n_neighbors, kernel="snftool", n_jobs=n_jobs

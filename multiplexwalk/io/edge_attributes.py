@@ -9,7 +9,7 @@ import pandas as pd
 from multiplexwalk.convert.foreign import user_edge_columns
 from multiplexwalk.errors import InputError
 from multiplexwalk.formats.graph_tables import distinct
-from multiplexwalk.io.cells import BLANKS, simplified
+from multiplexwalk.io.cells import BLANKS, MISSING, simplified
 from multiplexwalk.io.edge_columns import ID_DIGITS, Roles
 from multiplexwalk.io.network_layouts import Layout
 from multiplexwalk.io.records import Records
@@ -44,11 +44,12 @@ def attribute_columns(
     return dict(zip(distinct(names), columns, strict=True))
 
 
-def typed_attribute(sheet: Sheet, cells: pd.Series) -> pd.Series:
+def typed_attribute(sheet: Sheet, layout: Layout, cells: pd.Series) -> pd.Series:
     """Numbers, or true and false, if all the cells are; otherwise text. Ids stay text."""
     codes, distinct_cells = pd.factorize(cells)
     texts = pd.Series(distinct_cells)
-    is_blank = texts.str.lower().isin(BLANKS)
+    # The databases write - for no value, where a user's file may mean a sign.
+    is_blank = texts.str.lower().isin(MISSING if layout.attributes else BLANKS)
     values = texts.mask(is_blank)
     if texts[~is_blank].str.fullmatch("true|false", case=False).all() and not is_blank.all():
         values = (texts.str.lower() == "true").astype("boolean").mask(is_blank)

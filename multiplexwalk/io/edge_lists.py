@@ -104,7 +104,9 @@ def _read_list(sheet: Sheet, given: Choices, ragged: bool, notes: Remarks) -> pd
         edges = _directed(edges, cells[named[layout.direction[0]]], *layout.direction[1:])
     if roles.weight is not None:
         edges["weight"] = _weights(sheet, edges["source"], edges["weight"], roles.weight)
-    attributes = {name: typed_attribute(sheet, cells[j][edges.index]) for name, j in kept.items()}
+    attributes = {
+        name: typed_attribute(sheet, layout, cells[j][edges.index]) for name, j in kept.items()
+    }
     if not tells_more_than_layers(pd.DataFrame(attributes), edges.get("layer")):
         attributes.pop("interaction", None)
     if "weight" not in edges and not channels and {*map(simplified, attributes)} & {*WEIGHT_NAMES}:

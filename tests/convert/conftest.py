@@ -40,6 +40,38 @@ def toy_network():
     return mw.Heterogeneous({"gene": genes, "disease": diseases}, links, directed=True)
 
 
+def with_evidence():
+    """Edge attributes of each type, with gaps, clashing names, and a layer that has none."""
+    regulation = pd.DataFrame(
+        {
+            "source": ["A", "B", "C", "C"],
+            "target": ["B", "A", "A", "C"],
+            "sign": [1, -1, 1, -1],
+            "evidence": ["ChIP", "=1+1", None, "</script>"],
+            "name": ["w", "x", "y", "z"],
+            "is direct": [True, False, True, True],
+        }
+    )
+    binding = pd.DataFrame(
+        {"source": ["D", "B"], "target": ["B", "A"], "weight": [0.5, 2], "p": [np.inf, 1e-300]}
+    ).assign(evidence=pd.Categorical(["Y2H", "MS"]), interaction=["pp", "pd"])
+    layers = {
+        "regulation": mw.Layer.from_edges(regulation, directed=True),
+        "binding": mw.Layer.from_edges(binding, nodes=["D", "alone"]),
+    }
+    return mw.Multiplex(layers | {"plain": ring(list("CAD"))})
+
+
+def network_with_evidence():
+    links = pd.DataFrame(
+        {"gene": list("ADA"), "disease": ["flu", "flu", "cold"], "score": [1, 2, 3]}
+    )
+    links = links.assign(source=["OMIM", "Orphanet", "OMIM"], year=[1999, 2020, 2001])
+    return mw.Heterogeneous(
+        {"gene": with_evidence(), "disease": None}, {("gene", "disease"): links}
+    )
+
+
 @pytest.fixture
 def multiplex():
     return toy_multiplex()

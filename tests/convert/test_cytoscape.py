@@ -1,6 +1,8 @@
 """The rules that Cytoscape's readers set, and what other readers make of our files."""
 
 import json
+import shutil
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,6 +17,13 @@ from tests.convert.conftest import AWKWARD, ring, toy_multiplex, toy_network
 
 XML = "{http://graphml.graphdrawing.org/xmlns}"
 EXAMPLE = json.loads((Path(__file__).parents[1] / "reference" / "example.cx2").read_text())
+HERE = Path(__file__).parent
+CONVERT = """
+globalThis.self = globalThis;
+const { convert } = require("@js4cytoscape/cx-viz-converter");
+const cx2 = JSON.parse(require("node:fs").readFileSync(process.argv[1], "utf8"));
+console.log(JSON.stringify(convert(cx2, "cytoscapeJS")));
+"""
 
 
 @pytest.fixture
@@ -96,7 +105,7 @@ class TestGraphML:
         keys = list(root.iter(f"{XML}key"))
         assert len({key.get("id") for key in keys}) == len(keys)
         columns = [key.get("attr.name").lower() for key in keys if key.get("for") == "node"]
-        assert len(set(columns)) == len(columns) == 3 + 4 + len(names)
+        assert len(set(columns)) == len(columns) == 4 + 4 + len(names)
         assert not {"suid", "selected"} & set(columns)
 
     def test_the_graph_is_named_and_has_data_then_nodes_then_edges(self, xml, multiplex):
@@ -161,7 +170,8 @@ class TestGraphML:
 class TestCX2:
     def test_aspects_come_in_order_and_are_counted(self, cx2, multiplex):
         aspects = cx2(multiplex)
-        assert list(aspects) == [key for aspect in EXAMPLE for key in aspect]
+        *before, status = (key for aspect in EXAMPLE for key in aspect)
+        assert list(aspects) == [*before, "visualEditorProperties", status]
         counts = {entry["name"]: entry["elementCount"] for entry in aspects["metaData"]}
         assert counts == {name: len(aspects[name]) for name in list(aspects)[3:-1]}
         assert aspects["status"] == EXAMPLE[-1]["status"]
@@ -179,7 +189,7 @@ class TestCX2:
     def test_ids_are_integers_and_no_attribute_is_called_id(self, cx2, multiplex):
         aspects = cx2(multiplex.with_attributes(id={"A": "patient 1"}))
         assert [node["id"] for node in aspects["nodes"]] == list(range(7))
-        assert [edge["id"] for edge in aspects["edges"]] == list(range(8))
+        assert [edge["id"] for edge in aspects["edges"]] == list(range(7, 15))
         assert all({edge["s"], edge["t"]} <= set(range(7)) for edge in aspects["edges"])
         assert not any("id" in node["v"] for node in aspects["nodes"])
 
@@ -199,7 +209,12 @@ class TestCX2:
         [
             (toy_multiplex(), {}, "subtype", [1, 2]),
             (toy_multiplex(), {"color": "stage"}, "stage", ["II", "IV", "NA"]),
-            (mw.Multiplex(dict(toy_multiplex())), {}, "layer", ["rna", "protein"]),
+            (
+                mw.Multiplex(toy_multiplex(), attributes=pd.DataFrame()),
+                {},
+                "layer",
+                ["rna", "protein"],
+            ),
             (toy_network(), {}, "kind", ["disease", "gene"]),
         ],
     )
@@ -249,9 +264,33 @@ class TestCX2:
         ppi = [edge["v"] for edge in aspects["edges"] if edge["v"]["interaction"] == "ppi"]
         assert [edge["directed"] for edge in ppi] == [False] * 3
 
-    def test_a_file_too_large_for_cytoscape_web_is_announced(self, written):
-        with pytest.warns(mw.DataWarning, match="20,164 edges are more than Cytoscape Web"):
-            written(mw.Layer.from_adjacency(np.ones((142, 142)), directed=True), "cx2")
+    def test_the_limits_of_ndex_do_not_hold_for_a_file(self, cx2):
+        assert (
+            len(cx2(mw.Layer.from_adjacency(np.ones((142, 142)), directed=True))["edges"]) == 142**2
+        )
+
+    def test_cytoscapes_own_converter_keeps_every_element_and_the_style(self, written, multiplex):
+        if not (shutil.which("node") and (HERE / "node_modules").is_dir()):
+            pytest.skip("the converter is not installed: npm install --prefix tests/convert")
+        rna = multiplex["rna"]
+        signs = rna.edge_table().assign(sign=[1, -1, 1])
+        path = written(multiplex.with_layers(rna=rna.with_edge_attributes(signs)), "cx2")
+        converted = json.loads(subprocess.check_output(["node", "-e", CONVERT, path], cwd=HERE))
+        nodes, edges = ([e["data"] for e in converted["elements"][g]] for g in ("nodes", "edges"))
+        assert len({element["id"] for element in nodes + edges}) == 7 + 8
+        names = {node["id"]: node["name"] for node in nodes}
+        found = {
+            (frozenset(names[str(edge[end])] for end in ("source", "target")), edge["layer"]): edge[
+                "weight"
+            ]
+            for edge in edges
+            if "layer" in edge
+        }
+        assert found == within_layers(multiplex)
+        assert [edge["sign"] for edge in edges if "sign" in edge] == [1, -1, 1]
+        styles = {rule["selector"]: rule["style"] for rule in converted["style"]}
+        assert styles["node[subtype = 1]"] == {"background-color": "#0072B2"}
+        assert {"label": "data(name)"} in [rule["style"] for rule in converted["style"]]
 
     def test_ndex2_reads_the_same(self, written, awkward):
         ndex = pytest.importorskip("ndex2.cx2")
@@ -287,7 +326,7 @@ class TestCyjs:
 class TestSIF:
     def test_the_layer_is_the_interaction_and_a_lone_name_is_isolated(self, written, multiplex):
         lines = written(multiplex, "sif").read_text().splitlines()
-        assert lines[:4] == ["C\trna\tB", "C\trna\tA", "B\trna\tA", "B\tprotein\tA"]
+        assert lines[:4] == ["C\trna\tB", "C\trna\tA", "B\trna\tA", "A\tprotein\tB"]
         assert lines[6:] == ["alone"]
 
     def test_names_with_spaces_stay_whole_and_are_announced(self, written, awkward):

@@ -53,7 +53,8 @@ def test_undeclared_keys_and_interactions_as_layers(read):
     assert found["pp"] == mw.Layer.from_edges([("a", "b", 0.25)], directed=True, nodes=["c"])
     assert found["pd"] == mw.Layer.from_edges([("b", "a", 4)], directed=True, nodes=["c"])
     flat = read("g.graphml", text, layer=False, directed=False)
-    assert flat == mw.Layer.from_edges([("a", "b")], nodes=["c"])
+    assert flat.nodes.tolist() == ["a", "b", "c"]
+    assert flat.edge_table().to_numpy().tolist() == [["a", "b", 1, "0.25|4", "pd|pp"]]
 
 
 def test_key_defaults_and_single_directed_edges(read):

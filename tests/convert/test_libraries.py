@@ -60,7 +60,9 @@ def test_a_graph_born_in_igraph():
     other = igraph.Graph(
         [(0, 1), (1, 2), (0, 1)], edge_attrs={"w": [1, 2, 3], "assay": list("xxy")}
     )
-    assert mw.Layer.from_igraph(other, weight="w") == mw.Layer.from_edges([(0, 1, 3), (1, 2, 2)])
+    edges = mw.Layer.from_igraph(other, weight="w").edge_table()
+    assert edges.to_numpy().tolist() == [[0, 1, 3, "y"], [1, 2, 2, "x"]]
+    del other.es["w"]
     split = mw.Multiplex.from_igraph(other, layer="assay")
     assert split["y"] == mw.Layer.from_edges([(0, 1)])
 
@@ -176,8 +178,7 @@ def test_each_layer_of_a_multiplex_gets_a_key(multiplex, tmp_path):
     anndata = pytest.importorskip("anndata")
     multiplex.to_anndata().write_h5ad(tmp_path / "g.h5ad")
     assert set(anndata.read_h5ad(tmp_path / "g.h5ad").obsp) == {
-        "rna_connectivities",
-        "protein_connectivities",
+        f"{layer}_{matrix}" for layer in multiplex for matrix in ("connectivities", "distances")
     }
 
 
@@ -185,6 +186,7 @@ SCANPY = """
 import sys, scanpy as sc
 data = sc.read_h5ad(sys.argv[1])
 sc.tl.leiden(data, neighbors_key="fused", flavor="igraph", resolution=0.3)
+sc.tl.paga(data, groups="leiden", neighbors_key="fused")
 sc.tl.umap(data, neighbors_key="fused", maxiter=30)
 data.write_h5ad(sys.argv[1])
 """
@@ -198,4 +200,5 @@ def test_scanpy_finds_the_planted_groups_on_the_fused_graph(fused, cohort, tmp_p
     subprocess.run([sys.executable, "-c", SCANPY, path], check=True, env=environment)
     data = pytest.importorskip("anndata").read_h5ad(path)
     assert adjusted_rand_score(data.obs["leiden"], cohort.labels) > 0.9
+    assert data.uns["paga"]["connectivities"].shape == (3, 3)
     assert silhouette_score(data.obsm["X_umap"], cohort.labels) > 0.5

@@ -4,6 +4,7 @@ import io
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.figure import Figure
@@ -91,7 +92,7 @@ def test_panels_share_one_layout(multiplex):
 
 
 def test_the_block_pattern_is_the_supra_adjacency():
-    graph = mw.Multiplex(dict(toy_multiplex()), mw.NeighborCoupling())
+    graph = mw.Multiplex(toy_multiplex(), mw.NeighborCoupling(), attributes=pd.DataFrame())
     ax, _ = drawn(mw.plot.supra_adjacency, graph)
     np.testing.assert_array_equal(
         ax.images[0].get_array()[..., 3] > 0, graph.supra_adjacency.toarray() > 0

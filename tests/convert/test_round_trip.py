@@ -11,7 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import multiplexwalk as mw
-from tests.convert.conftest import ring, toy_multiplex, toy_network
+from tests.convert.conftest import (
+    network_with_evidence,
+    ring,
+    toy_multiplex,
+    toy_network,
+    with_evidence,
+)
 
 WHOLE = ["graphml", "cx2", "cyjs"]
 GRAPHS = {
@@ -26,6 +32,9 @@ GRAPHS = {
     ),
     "an empty layer": lambda: toy_multiplex().subgraph(["C", "alone"]),
     "heterogeneous": toy_network,
+    "edge attributes": with_evidence,
+    "edge attributes of a layer": lambda: with_evidence()["binding"],
+    "link attributes": network_with_evidence,
 }
 
 
@@ -45,7 +54,25 @@ def test_every_graph_comes_back_equal(name, view, suffix, tmp_path):
     assert back.nodes.tolist() == graph.nodes.tolist()
 
 
-@pytest.mark.parametrize("suffix", [*WHOLE, "graphml.gz", "cx2.gz"])
+@pytest.mark.parametrize("name", GRAPHS)
+def test_every_graph_comes_back_from_mwz_with_its_types(name, tmp_path):
+    graph = GRAPHS[name]()
+    back = again(graph, tmp_path / "g.mwz")
+    assert back == graph
+    pd.testing.assert_frame_equal(back.edge_table(), graph.edge_table())
+    pd.testing.assert_frame_equal(back.node_table(), graph.node_table())
+
+
+@pytest.mark.parametrize("name", [name for name in GRAPHS if "attributes" in name])
+def test_edge_attributes_keep_their_types_in_files_and_libraries(name, tmp_path):
+    graph = GRAPHS[name]()
+    returned = [again(graph, tmp_path / f"g.{suffix}") for suffix in WHOLE]
+    returned += [graph.from_networkx(graph.to_networkx()), graph.from_igraph(graph.to_igraph())]
+    for back in returned:
+        pd.testing.assert_frame_equal(back.edge_table(), graph.edge_table())
+
+
+@pytest.mark.parametrize("suffix", [*WHOLE, "graphml.gz", "cx2.gz", "mwz", "mwz.gz"])
 def test_awkward_text_comes_back(awkward, suffix, tmp_path):
     assert again(awkward, tmp_path / f"g.{suffix}") == awkward
 
@@ -250,7 +277,7 @@ def unusual_graphs():
 @pytest.mark.parametrize("name", unusual_graphs())
 def test_unusual_graphs_are_written_in_every_format_and_come_back(name, tmp_path):
     graph = unusual_graphs()[name]
-    for suffix in ("graphml", "cx2", "cyjs"):
+    for suffix in ("graphml", "cx2", "cyjs", "mwz"):
         assert again(graph, tmp_path / f"g.{suffix}") == graph
     for suffix in ("html", "sif", "tsv", "nodes.tsv"):
         graph.write(tmp_path / f"g.{suffix}")

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
 import multiplexwalk as mw
-from tests.convert.conftest import AWKWARD, toy_network
+from tests.convert.conftest import AWKWARD, ring, toy_network, with_evidence
 
 FLAGS = ["gpu", "quic", "background-networking", "component-update", "sync"]
 # cytoscape.js applies changed styles only when it next draws, so the count waits for that.
@@ -28,9 +29,13 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
+def visit(browser, tmp_path, request):
     """Open a page. The test fails if it logs anything or asks for anything but itself."""
-    page, path, events = browser.new_page(), tmp_path / "view.html", []
+    page, path, events = (
+        browser.new_page(**getattr(request, "param", {})),
+        tmp_path / "view.html",
+        [],
+    )
     for event in ("console", "pageerror", "dialog"):
         page.on(event, lambda happening: events.append(str(happening)))
     page.on("request", lambda request: events.append(request.url))
@@ -43,15 +48,29 @@ def visit(browser, tmp_path):
 
     yield open_page
     page.close()
-    assert events == [path.as_uri()]
+    assert set(events) == {path.as_uri()}
 
 
-def hover(page, name):
+def place_of(page, name):
     place = page.evaluate(
         "name => cy.nodes().filter(n => n.data('name') === name)[0].renderedPosition()", name
     )
     box = page.locator("#network").bounding_box()
-    page.mouse.move(box["x"] + place["x"], box["y"] + place["y"], steps=2)
+    return box["x"] + place["x"], box["y"] + place["y"]
+
+
+def hover(page, name):
+    page.mouse.move(*place_of(page, name), steps=2)
+
+
+def lit(page):
+    return set(
+        page.evaluate("cy.nodes('.spot').not('.faded, .off').map(node => node.data('name'))")
+    )
+
+
+def details(page):
+    return page.inner_text("#details").split()
 
 
 def looks(page, aspect):
@@ -64,9 +83,155 @@ def test_layer_switches_and_the_weight_slider(visit, multiplex):
     page.get_by_label("protein").uncheck()
     assert page.evaluate(SHOWN, "edges") == 3
     page.locator("#weight").fill("60")
-    assert (page.evaluate(SHOWN, "edges"), page.inner_text("#threshold")) == (1, "1")
+    assert (page.evaluate(SHOWN, "edges"), page.inner_text("#threshold")) == (2, "60%")
     page.get_by_label("protein").check()
-    assert page.inner_text("#counts") == "Nodes: 5 · Edges: 3"
+    assert page.inner_text("#counts") == "Nodes: 5 · Edges: 4"
+
+
+def test_the_threshold_is_fair_to_layers_of_unlike_scale(visit):
+    layer = ring(list("abcdefghijk"))
+    scaled = mw.Layer(layer.adjacency * 1000, layer.nodes)
+    flat = mw.Layer((layer.adjacency > 0) * 1e-6, layer.nodes)
+    page = visit(mw.Multiplex({"small": layer, "large": scaled, "flat": flat}).show().html)
+    page.locator("#weight").fill("50")
+    shown = page.evaluate("cy.edges().not('.off').map(edge => edges.layer[edge.data('row')])")
+    assert np.bincount(shown).tolist() == [6, 6, 11]
+    assert page.locator("#layers .figure").all_inner_texts()[:2] == ["≥ 0.167", "≥ 167"]
+
+
+@pytest.mark.parametrize("view", ["merged", "copies"])
+@pytest.mark.parametrize("by_click", [True, False])
+def test_the_highlight_and_the_panel_follow_every_filter(visit, multiplex, view, by_click):
+    page = visit(multiplex.show(view=view).html)
+    page.mouse.click(*place_of(page, "B")) if by_click else page.fill("#find", "b")
+    assert lit(page) == set("ABCD")
+    assert " ".join(details(page)).endswith(
+        "age missing smoker false stage NA rna 2 A 1 C 0.5 protein 2 A 2 D 1e-300"
+    )
+    page.get_by_label("protein").uncheck()
+    assert lit(page) == set("ABC")
+    page.locator("#weight").fill("100")
+    assert lit(page) == set("AB")
+    assert " ".join(details(page)).endswith("rna 1 of 2 A 1 protein 0 of 2")
+    page.select_option("#layout", "stacked")
+    assert lit(page) == set("AB")
+    page.locator("#details button.entry").click()
+    assert details(page)[0] == "A"
+
+
+def test_edge_attributes_are_listed_and_colour_the_edges(visit):
+    page = visit(with_evidence().show().html)
+    page.fill("#find", "B")
+    assert "→ A sign -1 · evidence =1+1" in " ".join(details(page))
+    page.select_option("#line", label="sign")
+    assert page.inner_text("#legend").split() == ["sign", "(edges)", "-1", "1", "missing"]
+    assert page.evaluate("new Set(cy.edges().map(edge => edge.data('color'))).size") == 3
+
+
+def test_the_best_rank_is_darkest_and_a_gap_is_no_low_value(visit):
+    page = visit(
+        ring(list("abcd")).with_attributes(rank={"a": 1, "b": 2, "c": 3}).show(color="rank").html
+    )
+    brightness = {
+        name: sum(json.loads(f"[{rgb[4:-1]}]"))
+        for name, rgb in looks(page, "background-color").items()
+    }
+    assert sorted(brightness, key=brightness.get) == list("abcd")
+    assert [name for name, style in looks(page, "border-style").items() if style == "dashed"] == [
+        "d"
+    ]
+    assert page.inner_text("#legend").split() == ["rank", "1", "3", "missing"]
+
+
+def test_communities_get_colours_and_discs_and_light_from_the_legend(visit):
+    layer = mw.Layer.from_edges(
+        [(3 * i + a, 3 * i + b) for i in range(14) for a, b in ((0, 1), (1, 2))]
+    )
+    labels = mw.communities(layer).labels
+    page = visit(layer.with_attributes(labels).show(layout="groups").html)
+    assert len(set(looks(page, "background-color").values())) == 14
+    points = np.array(page.evaluate("cy.nodes().map(node => Object.values(node.position()))"))
+    distances = np.linalg.norm(points[:, None] - points, axis=2) + np.diag([np.inf] * 42)
+    assert (labels.to_numpy()[distances.argmin(axis=1)] == labels).all()
+    page.locator("#legend button").nth(2).click()
+    assert lit(page) == {str(node) for node in labels.index[labels == 3]}
+
+
+@pytest.mark.parametrize("view", ["merged", "copies"])
+def test_stacked_layers_lie_on_planes_of_their_own(visit, multiplex, view):
+    page = visit(multiplex.show(view=view, layout="stacked").html)
+    heights = page.evaluate(
+        "cy.edges('.own').map(e => [edges.layer[e.data('row')], e.source().position('y')])"
+    )
+    assert max(y for layer, y in heights if layer == 0) < min(
+        y for layer, y in heights if layer == 1
+    )
+    page.get_by_label("rna").uncheck()
+    assert page.evaluate("cy.nodes('.plane').map(plane => plane.data('name'))") == ["protein"]
+
+
+def test_a_layout_that_cannot_be_drawn_is_refused():
+    for layout, message in (("groups", "needs a color"), ("stacked", "several layers")):
+        with pytest.raises(mw.InputError, match=message):
+            ring(list("abc")).show(layout=layout)
+
+
+def test_the_saved_picture_has_the_legend(visit, multiplex, tmp_path):
+    frame = (page := visit(multiplex.show()._repr_html_())).frame_locator("iframe")
+    with page.expect_download() as download:
+        frame.locator("#save").click()
+    download.value.save_as(tmp_path / "picture.png")
+    pixels = (255 * imread(tmp_path / "picture.png")[..., :3]).round()
+    for part in (pixels[:, :-630], pixels[:, -630:]):
+        for color in ((0, 114, 178), (230, 159, 0)):
+            assert (part == color).all(axis=2).sum() > 200
+
+
+def test_by_keyboard_alone(visit, multiplex):
+    page = visit(multiplex.show().html)
+    while page.evaluate("document.activeElement.id") != "network":
+        page.keyboard.press("Tab")
+    zoom, left = page.evaluate("[cy.zoom(), cy.pan().x]")
+    page.keyboard.press("ArrowLeft")
+    assert page.evaluate("cy.pan().x") > left
+    page.keyboard.press("-")
+    assert page.evaluate("cy.zoom()") < zoom
+    for key, name in (("n", "A"), ("n", "alone"), ("p", "A"), ("Enter", "A"), ("Enter", "B")):
+        page.keyboard.press(key)
+        assert details(page)[0] == name
+    page.keyboard.press("Escape")
+    assert page.is_hidden("#details")
+    assert (len(lit(page)), page.evaluate("document.activeElement.id")) == (5, "network")
+
+
+@pytest.mark.parametrize(
+    "visit", [{"viewport": {"width": 390, "height": 700}, "has_touch": True}], indirect=True
+)
+def test_by_touch_in_a_narrow_window(visit, multiplex):
+    page = visit(multiplex.show().html)
+    box = page.locator("#network").bounding_box()
+    assert (box["width"], page.evaluate("document.body.scrollWidth")) == (390, 390)
+    assert box["height"] > 500
+    page.touchscreen.tap(*place_of(page, "C"))
+    page.wait_for_selector("#details")
+    assert details(page)[:6] == ["C", "×", "subtype", "2", "age", "47.5"]
+    zoom = page.evaluate("cy.zoom()")
+    page.tap("#zoom-in")
+    assert page.evaluate("cy.zoom()") > zoom
+    page.tap("summary")
+    page.get_by_label("rna").tap()
+    assert lit(page) == {"C"}
+
+
+def test_after_back_the_picture_agrees_with_the_controls(visit, multiplex):
+    page = visit(multiplex.show().html)
+    page.get_by_label("protein").uncheck()
+    page.goto("about:blank")
+    page.go_back()
+    assert page.evaluate(SHOWN, "edges") == (6 if page.get_by_label("protein").is_checked() else 3)
+    # Some browsers put the old values back, and fire no event but this.
+    page.evaluate("byId('weight').value = 100; dispatchEvent(new Event('pageshow'))")
+    page.wait_for_function("() => byId('threshold').textContent === '100%'")
 
 
 def test_a_switch_hides_a_layers_copies_and_their_coupling(visit, multiplex):
@@ -79,12 +244,12 @@ def test_colour_size_and_legend_follow_the_choice(visit, multiplex):
     page = visit(multiplex.show().html)
     colors = looks(page, "background-color")
     assert colors["A"] == colors["B"] == "rgb(0,114,178)" != colors["C"]
-    assert page.inner_text("#legend").split() == ["subtype", "1", "2"]
+    assert page.inner_text("#legend").split() == ["subtype", "1", "2", "missing"]
     page.select_option("#color", label="stage")
-    assert page.inner_text("#legend").split() == ["stage", "II", "IV", "NA"]
+    assert page.inner_text("#legend").split() == ["stage", "II", "IV", "NA", "missing"]
     assert looks(page, "background-color")["B"] == "rgb(0,158,115)"
     page.select_option("#size", label="age")
-    assert [looks(page, "width")[name] for name in "ABC"] == ["50px", "28px", "18px"]
+    assert [looks(page, "width")[name] for name in "ABC"] == ["50px", "12px", "18px"]
 
 
 def test_find_pan_zoom_and_fit(visit, fused):
@@ -107,8 +272,7 @@ def test_find_pan_zoom_and_fit(visit, fused):
     page.click("#fit")
     assert page.evaluate(view) == pytest.approx([zoom, left])
     page.fill("#find", (name := fused.nodes[17]).swapcase())
-    lit = page.evaluate("cy.nodes().not('.faded').map(node => node.data('name'))")
-    assert set(lit) == {name, *fused.prune(10).neighbors(name).index}
+    assert lit(page) == {name, *fused.prune(10).neighbors(name).index}
     page.fill("#find", "nobody")
     assert page.inner_text("#found") == "None found"
 

@@ -155,7 +155,8 @@ def test_a_worksheet_is_chosen(sheet):
 )
 def test_networks(case, warning, expected):
     with warns(warning):
-        assert rows(mw.read_edges(file(case)), index=False) == expected
+        assert rows(mw.read_edges(file(case), attributes=False), index=False) == expected
+        assert rows(mw.read_edges(file(case)).iloc[:, : len(expected[0])], index=False) == expected
 
 
 def test_gml():

@@ -348,7 +348,10 @@ def test_mitab_without_a_header(saved):
     ]
     path = saved("".join(lines) + mitab("P4", "CHEBI:4", (10090, 10090)))
     with pytest.warns(DataWarning, match="species 9606, and left out 1"):
-        assert rows(mw.read_edges(path), False) == [("P1", "CHEBI:1"), ("P2", "CHEBI:2")]
+        assert rows(mw.read_edges(path, attributes=False), False) == [
+            ("P1", "CHEBI:1"),
+            ("P2", "CHEBI:2"),
+        ]
     mouse = mw.read_edges(path, species=10090, weight_column=15)
     assert rows(mouse, False) == [("P4", "CHEBI:4", 0.4)]
     assert len(mw.read_edges(path, species="all")) == 3
@@ -372,7 +375,11 @@ def test_biogrid_of_several_species_is_asked_about(saved):
 )
 def test_edges_without_a_direction_lead_both_ways(saved, content):
     layer = mw.Layer.from_edges(mw.read_edges(saved(tabbed(content))), directed=True)
-    assert rows(layer.edge_table(), False) == [("A", "B", 1), ("B", "C", 1), ("C", "B", 1)]
+    assert rows(layer.edge_table().iloc[:, :3], False) == [
+        ("A", "B", 1),
+        ("B", "C", 1),
+        ("C", "B", 1),
+    ]
 
 
 @pytest.fixture
@@ -387,7 +394,10 @@ def string(saved):
 
 def test_string_with_its_names_and_channels(string, tmp_path):
     links, info = string
-    assert rows(mw.read_edges(links, names_file=info), False) == [("A", "B", 400), ("B", "C", 900)]
+    assert rows(mw.read_edges(links, names_file=info).iloc[:, :3], False) == [
+        ("A", "B", 400),
+        ("B", "C", 900),
+    ]
     layers = mw.read_layers(links, names_file=info, channels=True)
     found = {name: rows(edges, False) for name, edges in layers.items()}
     assert found == {"fusion": [("B", "C", 500)], "experiments": [("A", "B", 300)]}

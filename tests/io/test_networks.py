@@ -10,7 +10,9 @@ WEIGHTED = [("A", "B", 400), ("B", "C", 900)]
 
 
 def rows(table):
-    return list(table.itertuples(index=False, name=None))
+    """Without any attributes."""
+    known = table.filter(["source", "target", "weight", "layer", "directed"])
+    return list(known.itertuples(index=False, name=None))
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_components_stay_whole():
 
 
 def test_an_isolated_sample_is_reported_and_takes_no_cluster():
-    with pytest.warns(mw.DataWarning, match="1 sample without any edge"):
+    with pytest.warns(mw.DataWarning, match="1 node without any edge"):
         assert mw.cluster(cliques(8, 6, 1), 2).sizes.tolist() == [8, 7]
 
 
@@ -91,7 +91,7 @@ def test_bad_requests():
         mw.cluster(cliques(8), 9)
     with pytest.raises(mw.InputError, match="n_clusters must be a whole number"):
         mw.cluster(cliques(8), 0)
-    with pytest.raises(mw.InputError, match="links no two samples"):
+    with pytest.raises(mw.InputError, match="links no two nodes"):
         mw.cluster(cliques(1, 1, 1))
     with pytest.raises(mw.InputError, match=r"mw\.fuse"):
         mw.cluster(mw.Multiplex({"a": cliques(8)}))
