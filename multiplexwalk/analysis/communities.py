@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from multiplexwalk.analysis.layers import Layers, require_amount
+from multiplexwalk.analysis.pooling import pooled_partition
 from multiplexwalk.checks import counted, preview, require_count
 from multiplexwalk.convert.adjacency import canonical
 from multiplexwalk.display import Displayed
@@ -17,16 +18,13 @@ from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.names import shares_by_name
 from multiplexwalk.numerics.partitions import number_by_size
 from multiplexwalk.numerics.sparse import diagonal, divide, relabel
-from multiplexwalk.numerics.structure.modularity import Modularity, best_partition
+from multiplexwalk.numerics.structure.modularity import Modularity, best_partition, null_factors
 from multiplexwalk.runtime.memory import require_memory
 
 # By default, a copy is tied to its others by this share of the mean weight of a copy's edges.
 _COUPLING_SHARE = 0.3
-# Chance alone moves the modularity of m edges by up to this much over the root of m.
-_SAMPLING_ERROR = 1.5
-# A finer partition is sought at this multiple of the resolution, and must have this many times
-# the effective number of communities.
-_FINER_RESOLUTION, _FINER_NUMBER = 1.25, 1.5
+# The peak memory for each entry of the supra-adjacency.
+_LINK_BYTES = 80
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -145,37 +143,32 @@ def communities(
     total = sum(matrix.sum() for matrix in layers.matrices)
     if not total:
         raise InputError("the graph has no edges, and so no communities.")
-    order = layers.content_order()
-    of_nodes, owners = Modularity.of_layers(layers.matrices, layers.directed, resolution)
-    labels = _partition(of_nodes, order, seed, None, n_jobs)
-    (layer, node), n_layers = layers.copies, len(layers.matrices)
-    if coupling is None:
-        coupling = _COUPLING_SHARE * total / len(node) / max(n_layers - 1, 1)
-    of_copies, copies = of_nodes, labels
-    if n_layers > 1:
-        strict = of_nodes._replace(factors=of_nodes.factors * _FINER_RESOLUTION**0.5)
-        finer = _partition(strict, order, seed, None, n_jobs)
-        labels = _finer_if_tied(labels, finer, of_nodes)
-        n_links = len(node) * n_layers + sum(matrix.nnz for matrix in layers.matrices)
-        job = f"the communities of {counted(len(order), 'node')} in {n_layers} layers"
-        require_memory(80 * n_links, job, "Select fewer layers.")
-        supra = layers.supra(coupling)
-        supra = supra if layers.is_symmetric else sparse.csr_array((supra + supra.T) / 2)
-        factors = of_nodes.factors[node] * (layer[:, None] == owners)
-        of_copies = Modularity(supra, factors, of_nodes.partners)
-        copy_order = np.lexsort((layers.layer_ranks()[layer], order.argsort()[node]))
-        copies = _partition(of_copies, copy_order, seed, labels[node], n_jobs)
-        copies = _numbered_like(copies, labels[node])
+    (_, node), n_layers = layers.copies, len(layers.matrices)
+    n_links = len(node) * n_layers + sum(matrix.nnz for matrix in layers.matrices)
+    job = f"finding communities in {counted(n_layers, 'layer')} of {len(layers.nodes):,} nodes"
+    require_memory(_LINK_BYTES * n_links, job, "Select fewer layers.")
+    # In an order that follows from the edges, no name can sway the search.
+    places = layers.content_order().argsort()
+    ordered = [relabel(matrix, places, len(places)) for matrix in layers.matrices]
+    labels = pooled_partition(ordered, layers.directed, resolution, seed, n_jobs)
+    labels = number_by_size(labels)[places]
     alone = [
-        Modularity.of_layers([matrix], [directed], resolution)[0].of(labels)
-        if matrix.nnz
-        else np.nan
+        Modularity.of_layers([matrix], [directed], resolution).of(labels) if matrix.nnz else np.nan
         for matrix, directed in zip(layers.matrices, layers.directed, strict=True)
     ]
+    if coupling is None:
+        coupling = _COUPLING_SHARE * total / len(node) / max(n_layers - 1, 1)
+    copies, modularity = labels, alone[0]
+    if n_layers > 1:
+        order = np.lexsort((layers.layer_ranks()[layers.copies[0]], places[node]))
+        of_copies = _multilayer_modularity(layers, coupling, resolution, order)
+        found = best_partition(of_copies, seed, labels[node[order]], n_jobs)
+        copies = _numbered_like(number_by_size(found)[order.argsort()], labels[node])
+        modularity = of_copies.of(found)
     return Communities(
         labels=pd.Series(labels + 1, layers.nodes, name="community"),
         copies=pd.Series(copies + 1, layers.copy_index, name="layer_community"),
-        modularity=of_copies.of(copies),
+        modularity=modularity,
         layer_modularity=pd.Series(alone, layers.copy_index.levels[0], name="modularity"),
         coupling=float(coupling),
     )
@@ -195,27 +188,15 @@ def _weighed(layers: Layers, layer_weights: Mapping[str, float] | None) -> Layer
     return replace(layers, matrices=matrices)
 
 
-def _partition(
-    modularity: Modularity,
-    order: np.ndarray,
-    seed: int,
-    start: np.ndarray | None,
-    n_jobs: int | None,
-) -> np.ndarray:
-    """The best partition of the nodes when taken in `order`, numbered by size."""
-    places = order.argsort()
-    links = relabel(modularity.links, places, len(order))
-    ordered = Modularity(links, modularity.factors[order], modularity.partners)
-    found = best_partition(ordered, seed, None if start is None else start[order], n_jobs)
-    return number_by_size(found)[places]
-
-
-def _finer_if_tied(labels: np.ndarray, finer: np.ndarray, modularity: Modularity) -> np.ndarray:
-    """If one layer splits the nodes AB|CD and another AC|BD, either split ties with A|B|C|D."""
-    tolerance = _SAMPLING_ERROR / (modularity.links.nnz / 2) ** 0.5
-    is_tied = modularity.of(finer) >= modularity.of(labels) - tolerance
-    n_pairs, n_finer_pairs = (np.square(np.bincount(own)).sum() for own in (labels, finer))
-    return finer if is_tied and n_pairs >= _FINER_NUMBER * n_finer_pairs else labels
+def _multilayer_modularity(
+    layers: Layers, coupling: float, resolution: float, order: np.ndarray
+) -> Modularity:
+    """Mucha's, of the copies in `order`. A copy has a part only in its own layer's null model."""
+    supra = relabel(layers.supra(coupling), order.argsort(), len(order))
+    supra = supra if layers.is_symmetric else sparse.csr_array((supra + supra.T) / 2)
+    factors, partners, owners = null_factors(layers.matrices, layers.directed, resolution)
+    layer, node = (own[order] for own in layers.copies)
+    return Modularity(supra, factors[node] * (layer[:, None] == owners), partners)
 
 
 def _numbered_like(copies: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from multiplexwalk.errors import ConvergenceError, InputError
-from multiplexwalk.numerics.sparse import entry_rows, keep_entries, with_data
+from multiplexwalk.numerics.sparse import divide, entry_rows, keep_entries, with_data
 from multiplexwalk.numerics.walks.solver import RestartSolver
 
 _DIRECT_NODES = 200
@@ -27,7 +27,18 @@ def eigenvector(adjacency: sparse.csr_array, is_symmetric: bool) -> np.ndarray:
             "no edge of the graph lies on a cycle, so it has no eigenvector centrality. "
             "Use 'katz' or 'pagerank'."
         )
-    vector = abs(_leading_pair(_at_most_one(adjacency), is_symmetric)[1])
+    adjacency = _at_most_one(adjacency)
+    largest, vector = _leading_pair(adjacency, is_symmetric)
+    vector = abs(vector)
+    if is_symmetric:
+        # Components that tie for the eigenvalue share it as a power iteration would, and the rest
+        # have only rounding errors.
+        parts = csgraph.connected_components(adjacency, directed=False)[1]
+        sums, squares, products = (
+            np.bincount(parts, vector * by) for by in (1, vector, adjacency @ vector)
+        )
+        is_leading = products >= largest * squares * (1 - 1e-9)
+        vector = vector * (is_leading * divide(sums, squares))[parts]
     return np.where(vector > _TOLERANCE * vector.max(), vector, 0)
 
 

@@ -108,6 +108,8 @@ def _profiles(table: FeatureMatrix, method: str) -> tuple[np.ndarray, np.ndarray
 
 def _flag_depth(values: np.ndarray) -> None:
     some = values[:: 1 + len(values) // 200, :: 1 + values.shape[1] // 2000]
+    if (some % 1).any() or abs(some).max() > 2**53:
+        return
     if values.shape[1] >= ONE_ASSAY[1] and judge_assay(some, False, None).data_type == "counts":
         warn(
             "the values look like raw counts, in which all genes rise and fall with a sample's "

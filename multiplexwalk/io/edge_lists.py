@@ -89,7 +89,9 @@ def _read_list(sheet: Sheet, given: Choices, ragged: bool, notes: Remarks) -> pd
     roles = find_roles(sheet, layout, asked, notes)
     further = [*layout.species, *layout.unwanted, *(layout.direction or ())[:1]]
     wanted = [*roles, *map(named.get, further), *(j for own in channels.values() for j in own)]
-    kept = attribute_columns(sheet, layout, given.attributes, roles, wanted)
+    # The scores beside the chosen channels are those of other layers.
+    wishes = False if channels and given.attributes is None else given.attributes
+    kept = attribute_columns(sheet, layout, wishes, roles, wanted)
     wanted += kept.values()
     cells = sheet.read([j for j in dict.fromkeys(wanted) if j is not None], ragged=ragged).text
     cells = _edge_rows(sheet, layout, cells, roles, notes)
@@ -111,14 +113,13 @@ def _read_list(sheet: Sheet, given: Choices, ragged: bool, notes: Remarks) -> pd
         attributes.pop("interaction", None)
     if "weight" not in edges and not channels and {*map(simplified, attributes)} & {*WEIGHT_NAMES}:
         edges["weight"] = 1.0  # or else that attribute would be taken for the weight
-    edges = edges.assign(**attributes)
     layers = []
     for name, columns in channels.items():
         weights = np.max(
             [_weights(sheet, edges["source"], cells[j][edges.index], j) for j in columns], axis=0
         )
-        layers.append(edges.assign(weight=weights, layer=name)[weights > 0])
-    return pd.concat(layers) if layers else edges
+        layers.append(edges.assign(weight=weights, layer=name).assign(**attributes)[weights > 0])
+    return pd.concat(layers) if layers else edges.assign(**attributes)
 
 
 def _channel_columns(named: dict[str, int], given: Choices) -> dict[str, list[int]]:

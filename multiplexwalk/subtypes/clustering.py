@@ -213,7 +213,7 @@ def _leiden(adjacency: sparse.csr_array, n_clusters: int | None) -> np.ndarray:
     links = with_data(links, links.data / links.data.max())
     for _ in range(_RESOLUTION_STEPS):
         middle = (low + high) / 2
-        labels = best_partition(Modularity.of_layers([links], [False], 2**middle)[0])
+        labels = best_partition(Modularity.of_layers([links], [False], 2**middle))
         if n_clusters in (None, labels.max() + 1):
             return number_by_size(labels)
         low, high = (middle, high) if labels.max() + 1 < n_clusters else (low, middle)

@@ -84,7 +84,7 @@ def test_modularity_is_muchas(directed, coupling):
         ),
         pytest.param(
             [np.arange(480) % 2, np.arange(480) % 4 // 2],
-            40,
+            12,
             0.1,
             np.arange(480) % 4,
             id="crossed splits",

@@ -284,7 +284,7 @@ def test_awkward_names_stay_text(visit, awkward):
     assert set(page.locator("#legend .entry").all_inner_texts()) == set(AWKWARD)
     hover(page, AWKWARD[0])
     assert page.inner_text("#tip strong") == AWKWARD[0]
-    assert f"subtype{AWKWARD[-1]}" in page.inner_text("#tip")
+    assert f"subtype {AWKWARD[-1]}" in page.inner_text("#tip")
     assert page.locator("b").count() == 0
 
 

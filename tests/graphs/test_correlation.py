@@ -86,5 +86,5 @@ def test_genes_in_rows_are_not_taken_for_samples():
     with pytest.warns(mw.DataWarning, match="overall level.*from_correlation"):
         mw.Multiplex.from_features({"co": table.T})
     symbols = mw.datasets.load_acc().tables["mrna"].columns[:150]
-    with pytest.raises(mw.InputError, match="its rows are genes.*from_correlation"):
+    with pytest.raises(mw.InputError, match=r"its rows are genes.*from_correlation"):
         mw.Multiplex.from_features({"co": table.set_axis(symbols, axis=1).T})

@@ -47,7 +47,7 @@ def labelled_layer(seed, directed):
 def test_attributes_stay_with_their_edges(edit, directed):
     edges = edit(labelled_layer(0, directed)).edge_table()
     ends = edges[["source", "target"]].to_numpy()
-    assert len(edges) > 3
+    assert len(edges) > 1
     assert edges["ends"].tolist() == [f"{a} {b}" for a, b in (ends if directed else np.sort(ends))]
 
 

@@ -38,9 +38,7 @@ def test_an_ignored_weight_does_not_return_as_one(saved):
 
 
 def test_trrust_has_its_mode_and_a_sif_its_interactions(tmp_path):
-    (trrust,) = (Path(__file__).parents[1] / "cases/networks/pubmed-id-as-weight").glob(
-        "*.t[sx][vt]*[!t]"
-    )
+    trrust = Path(__file__).parents[1] / "cases/networks/pubmed-id-as-weight/trrust.tsv"
     assert mw.read_edges(trrust)["mode"].iloc[0] == "Repression"
     (path := tmp_path / "g.sif").write_text("A activates B\nB inhibits C\n")
     for edges in (mw.read_edges(path), mw.read_graph(path, layer=False).edge_table()):

@@ -352,9 +352,9 @@ def test_mitab_without_a_header(saved):
             ("P1", "CHEBI:1"),
             ("P2", "CHEBI:2"),
         ]
-    mouse = mw.read_edges(path, species=10090, weight_column=15)
+    mouse = mw.read_edges(path, species=10090, weight_column=15, attributes=False)
     assert rows(mouse, False) == [("P4", "CHEBI:4", 0.4)]
-    assert len(mw.read_edges(path, species="all")) == 3
+    assert len(mw.read_edges(path, species="all", attributes=False)) == 3
 
 
 def test_biogrid_of_several_species_is_asked_about(saved):
@@ -362,7 +362,7 @@ def test_biogrid_of_several_species_is_asked_about(saved):
     path = saved(tabbed(f"{head}Organism ID Interactor B\n1|A|B|9606|9606\n2|A|C|7955|7955\n"))
     with pytest.raises(InputError, match="species="):
         mw.read_edges(path)
-    assert rows(mw.read_edges(path, species=7955), False) == [("A", "C")]
+    assert rows(mw.read_edges(path, species=7955, attributes=False), False) == [("A", "C")]
 
 
 @pytest.mark.parametrize(

@@ -28,21 +28,11 @@ class Modularity(NamedTuple):
     @classmethod
     def of_layers(
         cls, layers: Sequence[sparse.csr_array], directed: Sequence[bool], resolution: float
-    ) -> tuple["Modularity", np.ndarray]:
-        """For layers over the same nodes, and the layer of each column of `factors`.
-
-        A directed layer has Leicht and Newman's null model, which takes two columns.
-        """
-        columns, partners, owners = [], [], []
-        for number, (layer, has_direction) in enumerate(zip(layers, directed, strict=True)):
-            sums = [layer.sum(axis=axis) for axis in ((1, 0) if has_direction else (1,))]
-            scale = divide(resolution / len(sums), sums[0].sum(keepdims=True)) ** 0.5
-            partners += range(len(columns), len(columns) + len(sums))[::-1]
-            columns += [scale * own for own in sums]
-            owners += [number] * len(sums)
+    ) -> "Modularity":
+        """The sum of the modularities of layers over the same nodes, weighed by their edges."""
         links = sum(layers[1:], layers[0])
         links = sparse.csr_array((links + links.T) / 2) if any(directed) else links
-        return cls(links, np.column_stack(columns), np.array(partners)), np.array(owners)
+        return cls(links, *null_factors(layers, directed, resolution)[:2])
 
     def of(self, labels: np.ndarray) -> float:
         rows = np.repeat(labels, np.diff(self.links.indptr))
@@ -63,6 +53,25 @@ class Modularity(NamedTuple):
         columns = groups.astype(links.indptr.dtype)[links.indices]
         by_column = sparse.csr_array((links.data, columns, links.indptr), shape=(len(groups), n))
         return Modularity(members @ by_column, members @ self.factors, self.partners)
+
+
+def null_factors(
+    layers: Sequence[sparse.csr_array], directed: Sequence[bool], resolution: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `factors` and `partners` of a `Modularity`, and the layer of each column.
+
+    A directed layer has Leicht and Newman's null model, which takes two columns.
+    """
+    columns: list[np.ndarray] = []
+    partners: list[int] = []
+    owners: list[int] = []
+    for number, (layer, has_direction) in enumerate(zip(layers, directed, strict=True)):
+        sums = [layer.sum(axis=axis) for axis in ((1, 0) if has_direction else (1,))]
+        scale = divide(resolution / len(sums), sums[0].sum(keepdims=True)) ** 0.5
+        partners += range(len(columns), len(columns) + len(sums))[::-1]
+        columns += [scale * own for own in sums]
+        owners += [number] * len(sums)
+    return np.column_stack(columns), np.array(partners), np.array(owners)
 
 
 def best_partition(

@@ -5,7 +5,7 @@ const known = (attributes, row) => attributes.map(({ name, values }) => [name, v
 
 function factLines(facts) {
   return element("div", "facts", ...facts.map(([name, value]) => (
-    element("div", "", element("span", "quiet", name), spelled(value))
+    element("div", "", element("span", "quiet", name), " ", spelled(value))
   )));
 }
 
