@@ -3,22 +3,17 @@
 import numpy as np
 
 from multiplexwalk.analysis.layers import Layers
-from multiplexwalk.convert.edge_attributes import edge_ends
 from multiplexwalk.numerics.sparse import divide, with_data, without_diagonal
 
 
 def core_numbers(layers: Layers) -> np.ndarray:
     """An edge counts once for each layer that has it, and a directed one at both of its ends."""
-    import igraph
+    from multiplexwalk.numerics.structure.cores import peeled
 
-    ends = [
-        edge_ends(without_diagonal(matrix), directed)[:2]
-        for matrix, directed in zip(layers.matrices, layers.directed, strict=True)
-    ]
-    source, target = (np.concatenate(side).tolist() for side in zip(*ends, strict=True))
-    graph = igraph.Graph(len(layers.nodes))
-    graph.add_edges(zip(source, target, strict=True))
-    return np.array(graph.coreness())
+    ways = zip(layers.matrices, layers.directed, strict=True)
+    first, *others = (own + own.T if directed else own for own, directed in ways)
+    counts = without_diagonal(sum(others, first))
+    return peeled(counts.indptr, counts.indices, counts.data, counts.sum(axis=1)).astype(int)
 
 
 def clustering_coefficients(layers: Layers, unweighted: Layers) -> np.ndarray:

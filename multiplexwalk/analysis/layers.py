@@ -28,6 +28,7 @@ class Layers:
 
     multiplex: Multiplex
     matrices: list[sparse.csr_array]
+    as_given: list[sparse.csr_array]
 
     @classmethod
     def of(
@@ -37,10 +38,10 @@ class Layers:
         multiplex = as_multiplex(graph)
         matrices = [layer.aligned(multiplex.nodes) for layer in multiplex.values()]
         if not weighted:
-            return cls(multiplex, [pattern(matrix) for matrix in matrices])
+            return cls(multiplex, [pattern(matrix) for matrix in matrices], matrices)
         if rescale is None:
             rescale = _have_unlike_scales(dict(zip(multiplex, matrices, strict=True)))
-        return cls(multiplex, list(map(_rescaled, matrices)) if rescale else matrices)
+        return cls(multiplex, list(map(_rescaled, matrices)) if rescale else matrices, matrices)
 
     @property
     def nodes(self) -> pd.Index:
@@ -81,7 +82,7 @@ class Layers:
         """
         if len(self.matrices) == 1:
             return self.matrices[0]
-        blocks = supra_blocks(self.multiplex)
+        blocks = supra_blocks(self.multiplex, self.as_given)
         across = [coupling * (pattern(own) if as_steps else own) for own in blocks.across]
         supra = replace(blocks, within=self.matrices, across=across).matrix()
         exists = self.is_present.ravel()

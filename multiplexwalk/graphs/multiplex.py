@@ -858,10 +858,16 @@ def _inherited_attributes(layers: Iterable[Layer]) -> pd.DataFrame | None:
     return reduce(pd.DataFrame.combine_first, tables.values()) if tables else None
 
 
-def supra_blocks(multiplex: Multiplex) -> SupraBlocks:
-    """The blocks of `multiplex.supra_adjacency`, which every walk starts from."""
+def supra_blocks(multiplex: Multiplex, within: list[sparse.csr_array] | None = None) -> SupraBlocks:
+    """The blocks of `multiplex.supra_adjacency`, which every walk starts from.
+
+    `within` are the layers over all its nodes, if the caller has them already.
+    """
     nodes, is_present = multiplex.nodes, multiplex._is_present
-    within, tie_rank = [layer.aligned(nodes) for layer in multiplex.values()], name_rank(nodes)
+    within, tie_rank = (
+        within or [own.aligned(nodes) for own in multiplex.values()],
+        name_rank(nodes),
+    )
     across = [multiplex.coupling.links(adjacency, tie_rank) for adjacency in within]
     return SupraBlocks(within, across, leaving=is_present, entering=is_present)
 

@@ -87,7 +87,7 @@ on_the_supra_graph(
     lambda g: g.eigenvector_centrality(),
     lambda g, _: nx.eigenvector_centrality(g, 999, 1e-10),
 )
-on_the_supra_graph("katz", None, lambda g, alpha: nx.katz_centrality(g, alpha, tol=1e-6))
+on_the_supra_graph("katz", None, lambda g, alpha: nx.katz_centrality(g, alpha, tol=1e-8))
 
 
 @at_both_sizes("`centrality`, core")
@@ -221,7 +221,7 @@ def communities_of_a_layer(genes, is_real):
         peers.append(Peer("networkx's Louvain", louvain))
 
     def check(ours, theirs):
-        return f"Modularity {graph.modularity(ours.labels.tolist()):.3f} ({graph.modularity(theirs):.3f})"
+        return f"Modularity {ours.modularity:.3f} ({graph.modularity(theirs):.3f})"
 
     return Contest(lambda: mw.communities(layer), peers, check, True)
 

@@ -13,7 +13,7 @@ from multiplexwalk.numerics.sparse import divide, indicators
 from multiplexwalk.runtime.threads import run_threads
 
 # A pass that raises the modularity by less than this is the last.
-_LEAST_GAIN = 1e-4
+_LEAST_GAIN = 1e-3
 # A small graph is started afresh up to this often, while the starts together have so many entries.
 _MAX_STARTS, _START_ENTRIES = 8, 800_000
 
