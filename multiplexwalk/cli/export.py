@@ -51,9 +51,9 @@ def export(
 ) -> None:
     """Convert a network file. Each file's suffix names its format.
 
-    SOURCE is .graphml, .cx2, .cyjs, .gml, .sif or a table of edges. TARGET is .cx2 (for Cytoscape,
-    with layout and style), .graphml, .cyjs, .sif, .html (an interactive page), .tsv (edges) or
-    .nodes.tsv.
+    SOURCE is .mwz, .graphml, .cx2, .cyjs, .gml, .sif or a table of edges. TARGET is .mwz (compact
+    and quick to read), .cx2 (for Cytoscape, with layout and style), .graphml, .cyjs, .sif, .html
+    (an interactive page), .tsv (edges) or .nodes.tsv.
 
     \b
     Example:  multiplexwalk export out/fused.graphml out/fused.cx2

@@ -3,12 +3,14 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import multiplexwalk as mw
+from tests.convert.conftest import network_with_evidence
 
 
 def rewritten(path, change):
@@ -95,3 +97,7 @@ def test_options_of_other_formats_are_refused(multiplex, tmp_path):
     multiplex.write(tmp_path / "g.mwz")
     with pytest.raises(mw.InputError, match="Leave out directed"):
         mw.read_graph(tmp_path / "g.mwz", directed=True)
+
+
+def test_a_file_of_format_version_1_stays_readable():
+    assert mw.read_graph(Path(__file__).with_name("version1.mwz")) == network_with_evidence()
