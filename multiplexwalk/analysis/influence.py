@@ -88,7 +88,8 @@ def _leading_pair(adjacency: sparse.csr_array, is_symmetric: bool) -> tuple[floa
     """The largest eigenvalue and its left vector. Components that tie for it share the vector."""
     ones = np.ones(adjacency.shape[0])
     if len(ones) <= _DIRECT_NODES:
-        values, vectors = (np.linalg.eigh if is_symmetric else np.linalg.eig)(adjacency.toarray().T)
+        dense = adjacency.toarray().T
+        values, vectors = np.linalg.eigh(dense) if is_symmetric else np.linalg.eig(dense)
         largest = values.real.max()
         leading = vectors[:, abs(values - largest) <= 1e-9 * largest]
         leading = leading if is_symmetric else abs(leading)

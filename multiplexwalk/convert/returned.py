@@ -66,9 +66,10 @@ def heterogeneous(tables: GraphTables, weight: Attribute, directed: bool | None)
         own = tables.edges.iloc[rows]
         edges = edge_frame(own, tables.nodes.index, weight, None, tables.directed, directed)
         source, target = edges["source"].to_numpy(), edges["target"].to_numpy()
-        ends = np.where(kind[source] == first, [source, target], [target, source])
+        source, target = np.where(kind[source] == first, [source, target], [target, source])
         links[first, second] = numbered_link(
-            *places[ends],
+            places[source],
+            places[target],
             edges["weight"].to_numpy(),
             further_columns(edges),
             (len(kinds[first].nodes), len(kinds[second].nodes)),

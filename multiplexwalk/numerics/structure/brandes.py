@@ -63,7 +63,7 @@ def passages(
                 worth[place] = 1
         # A place is worth the share of a pair that one path to it makes, by ending or going on.
         for at in range(n_reached - 1, len(starts) - 1, -1):
-            place, onward = order[at], 0.0
+            place, onward = order[at], np.float64(0)
             for other in steps[first_step[at] : first_step[at + 1]]:
                 onward += worth[other]
             totals[place] += n_paths[place] * onward
