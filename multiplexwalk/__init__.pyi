@@ -29,6 +29,7 @@ from .io.edges import read_edges as read_edges
 from .io.edges import read_layers as read_layers
 from .io.gene_sets import read_gene_sets as read_gene_sets
 from .io.graphs import read_graph as read_graph
+from .io.models import read_model as read_model
 from .io.multixrank import Configuration as Configuration
 from .io.multixrank import read_multixrank as read_multixrank
 from .io.omics_tables import read_table as read_table
@@ -37,6 +38,9 @@ from .io.survival import read_survival as read_survival
 from .omics.cohort import Cohort as Cohort
 from .omics.preprocessing import Preprocessed as Preprocessed
 from .omics.preprocessing import preprocess as preprocess
+from .prediction.model import SubtypeModel as SubtypeModel
+from .prediction.result import Assignment as Assignment
+from .prediction.training import assign as assign
 from .ranking.distances import Proximity as Proximity
 from .ranking.distances import proximity as proximity
 from .ranking.modules import disease_module as disease_module
@@ -47,21 +51,21 @@ from .ranking.recovery import CrossValidation as CrossValidation
 from .ranking.result import Ranking as Ranking
 from .ranking.significance import permutation_test as permutation_test
 from .ranking.validation import cross_validate as cross_validate
+from .report.placement import write_assignment as write_assignment
 from .report.ranking import write_ranking_report as write_ranking_report
-from .report.results import Outcomes as Outcomes
 from .runtime.batches import dask_cluster as dask_cluster
 from .runtime.staging import Draft as Draft
 from .runtime.staging import results_folder as results_folder
 from .study.study import Study as Study
 from .study.study import run_study as run_study
-from .subtypes.assignment import Assignment as Assignment
-from .subtypes.assignment import assign as assign
+from .subtypes.characteristics import clinical_table as clinical_table
 from .subtypes.clinical import LabelAgreement as LabelAgreement
 from .subtypes.clinical import associate as associate
 from .subtypes.clinical import compare_labels as compare_labels
 from .subtypes.clustering import Subtypes as Subtypes
 from .subtypes.clustering import cluster as cluster
 from .subtypes.comparison import compare_methods as compare_methods
+from .subtypes.contrasts import differential as differential
 from .subtypes.diagnostics import LayerSupport as LayerSupport
 from .subtypes.diagnostics import edge_support as edge_support
 from .subtypes.diagnostics import layer_support as layer_support
@@ -73,6 +77,7 @@ from .subtypes.resampling import Stability as Stability
 from .subtypes.resampling import stability as stability
 from .subtypes.vote import Vote as Vote
 from .subtypes.vote import vote_clusters as vote_clusters
+from .survival.outcomes import Outcomes as Outcomes
 from .view.viewer import View as View
 
 __version__: str

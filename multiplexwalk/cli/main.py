@@ -9,6 +9,7 @@ import click
 import multiplexwalk as mw
 from multiplexwalk.cli.common import note
 from multiplexwalk.cli.export import export
+from multiplexwalk.cli.predict import predict
 from multiplexwalk.cli.rank import rank
 from multiplexwalk.cli.subtype import subtype
 
@@ -53,7 +54,7 @@ def _explain(error: Exception) -> str:
 
 @click.group(
     cls=_Shell,
-    commands=[subtype, rank, export],
+    commands=[subtype, predict, rank, export],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(mw.__version__, prog_name="multiplexwalk")

@@ -1,18 +1,16 @@
 """`multiplexwalk subtype`: from omics files to subtypes, their evidence and a report."""
 
+from collections.abc import Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import multiplexwalk as mw
-from multiplexwalk.cli import common, reading
+from multiplexwalk.cli import cohorts, common, reading
+from multiplexwalk.cli.cohorts import FILE
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
-_READING = ("survival", "clinical", "time_column", "event_column", "start_column")
+_READING = ("survival", "clinical", *cohorts.SURVIVAL_COLUMNS)
 
 
 @click.command(no_args_is_help=True)
@@ -20,14 +18,33 @@ _READING = ("survival", "clinical", "time_column", "event_column", "start_column
 @common.out_option
 @click.option("--example", is_flag=True, help="Use the adrenocortical carcinoma cohort instead.")
 @click.option(
-    "--survival", type=_FILE, help="Follow-up times and events. They never steer the clustering."
+    "--survival", type=FILE, help="Follow-up times and events. They never steer the clustering."
 )
-@click.option("--clinical", type=_FILE, help="A table of columns to test against the subtypes.")
+@click.option("--clinical", type=FILE, help="A table of columns to test against the subtypes.")
 @click.option(
     "--gene-sets",
-    type=_FILE,
+    type=FILE,
     multiple=True,
     help="A GMT file to test the markers against. Repeatable.",
+)
+@click.option(
+    "--enrichment",
+    type=click.Choice(["markers", "ranks"]),
+    default="markers",
+    show_default=True,
+    help="Test the gene sets on each subtype's best markers, or on its whole ranking.",
+)
+@click.option(
+    "--labels",
+    metavar="COLUMN|FILE",
+    help="Your own subtypes, to study in place of clusters: a clinical column, or a file.",
+)
+@click.option(
+    "--name",
+    "names",
+    metavar="SUBTYPE=NAME",
+    multiple=True,
+    help="A subtype's name in all the results, such as 1=luminal. Repeatable.",
 )
 @click.option(
     "--known-subtypes",
@@ -42,15 +59,22 @@ _READING = ("survival", "clinical", "time_column", "event_column", "start_column
     help="A clinical column to adjust hazard ratios for. Repeatable.",
 )
 @click.option(
+    "--strata",
+    metavar="COLUMN",
+    multiple=True,
+    help="A clinical column within whose values survival is compared. Repeatable.",
+)
+@click.option(
+    "--reference",
+    metavar="SUBTYPE",
+    help="The subtype that hazard ratios are against.  [default: the first]",
+)
+@click.option(
     "--treatment",
     metavar="COLUMN",
     help="A clinical column whose arms are compared in each subtype.",
 )
-@click.option("--time-column", metavar="COLUMN", help="The survival table's column of times.")
-@click.option("--event-column", metavar="COLUMN", help="The survival table's column of events.")
-@click.option(
-    "--start-column", metavar="COLUMN", help="Its dates of entry, if the times are dates."
-)
+@cohorts.survival_options
 @reading.reading_options(reading.OMICS)
 @click.option(
     "--data-type",
@@ -153,7 +177,15 @@ def subtype(omics: tuple[str, ...], out: Path, **parsed: object) -> None:
             restart=options["restart"],
             n_clusters=options["clusters"],
             clustering=options["clustering"],
-            known=_known_subtypes(extras.get("known subtypes"), options["known_subtypes"], cohort),
+            labels=cohorts.labels(extras.get("labels"), options["labels"], cohort, "--labels"),
+            names=_names(options["names"]),
+            known=cohorts.labels(
+                extras.get("known subtypes"), options["known_subtypes"], cohort, "--known-subtypes"
+            ),
+            strata=options["strata"],
+            reference=options["reference"],
+            time_unit=options["time_unit"],
+            enrichment=options["enrichment"],
             covariates=options["covariates"],
             treatment=options["treatment"],
             gene_sets=_gene_sets(options["gene_sets"]),
@@ -181,11 +213,21 @@ def _check_sources(files: dict[str, Path], options: dict[str, Any]) -> None:
 
 def _extra_files(options: dict[str, Any]) -> dict[str, Path]:
     files = {f"gene sets {i}": path for i, path in enumerate(options["gene_sets"], 1)}
-    if known := options["known_subtypes"]:
-        path, has_columns = Path(known).expanduser(), options["clinical"] or options["example"]
-        if path.is_file() or not has_columns:
-            files["known subtypes"] = path
+    for name in ("known_subtypes", "labels"):
+        if path := cohorts.labels_file(
+            options[name], bool(options["clinical"] or options["example"])
+        ):
+            files[name.replace("_", " ")] = path
     return files
+
+
+def _names(arguments: tuple[str, ...]) -> dict[Hashable, Hashable]:
+    pairs = [argument.partition("=") for argument in arguments]
+    if not all(subtype and name for subtype, _, name in pairs):
+        raise mw.InputError(
+            f"--name takes SUBTYPE=NAME, such as 1=luminal; found {list(arguments)}."
+        )
+    return {subtype: name for subtype, _, name in pairs}
 
 
 def _read_cohort(files: dict[str, Path], options: dict[str, Any]) -> "mw.Cohort":
@@ -193,22 +235,6 @@ def _read_cohort(files: dict[str, Path], options: dict[str, Any]) -> "mw.Cohort"
         return mw.datasets.load_acc()
     tables = {name: options[name] for name in _READING}
     return mw.read_cohort(files, **tables, **reading.chosen(reading.OMICS, options, files))
-
-
-def _known_subtypes(
-    file: Path | None, column: str | None, cohort: "mw.Cohort"
-) -> "str | pd.Series | None":
-    if file is None:
-        return column
-    samples = dict.fromkeys(sample for table in cohort.tables.values() for sample in table.index)
-    table = mw.read_clinical(file, samples=samples)
-    named = table.filter(regex=r"(?i)^(subtype|label|class|cluster|group)s?$")
-    if table.shape[1] > 1 and named.shape[1] != 1:
-        raise mw.InputError(
-            f"{file} has several columns. Give it as --clinical, and name the column with "
-            "--known-subtypes."
-        )
-    return (named if named.shape[1] else table).iloc[:, 0]
 
 
 def _gene_sets(files: tuple[Path, ...]) -> dict[str, list[str]] | None:

@@ -48,6 +48,7 @@ def load_acc(layers: Sequence[str] = ("mrna", "mirna", "cnv")) -> Cohort:
     files = {name: _ACC / f"{name}.tsv.gz" for name in layers}
     files |= {name: _ACC / f"{name}.tsv" for name in ("survival", "clinical", "labels")}
     tables = {name: pd.read_csv(path, sep="\t", index_col=0) for name, path in files.items()}
+    tables["survival"].attrs["time_unit"] = "days"
     return Cohort(
         {name: tables[name] for name in layers},
         survival=tables["survival"],

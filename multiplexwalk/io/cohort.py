@@ -156,6 +156,7 @@ def read_cohort(
             table = to_survival(records[source], on, endpoint, [*samples, *patients.values()])
             rows = rows_for_samples(samples, table, on, any_tumour=True, patients=patients)
             outcomes = once_a_patient(rows, tables, traits, on)
+            outcomes.attrs = table.attrs
     return Cohort(tables, outcomes, traits, notes=notes.lines, files=files.inputs)
 
 

@@ -111,7 +111,7 @@ def read_graph(
     if suffix == stored.SUFFIX:
         if (directed, weight, layer) != (None, None, None):
             raise InputError(f"{path} holds a whole graph. Leave out directed, weight and layer.")
-        with open_bytes(path) as stream, _parsing(suffix):
+        with open_bytes(path) as stream, parsing(suffix):
             return assemble(stored.read(stream))
     tables = _read_tables(path, suffix)
     with about(str(path)):
@@ -135,12 +135,12 @@ def _read_tables(path: Path, suffix: str) -> GraphTables:
         text = list_text(path, Remarks(str(path)))
         with about(str(path)):
             return sif.parse(text)
-    with open_bytes(path) as stream, _parsing(suffix):
+    with open_bytes(path) as stream, parsing(suffix):
         return _READERS[suffix](stream)
 
 
 @contextmanager
-def _parsing(suffix: str) -> Iterator[None]:
+def parsing(suffix: str) -> Iterator[None]:
     try:
         yield
     except InputError:

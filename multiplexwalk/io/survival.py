@@ -76,7 +76,8 @@ def read_survival(
     -------
     pandas.DataFrame
         The columns `time`, in the file's unit, and `event` (1 or 0), indexed by sample. Its
-        `attrs["notes"]` says what was read and chosen.
+        `attrs["notes"]` says what was read and chosen, and `attrs["time_unit"]` has the unit if
+        the column's name tells it.
 
     Examples
     --------
@@ -122,6 +123,9 @@ def to_survival(
     table = _latest(_usable(table, endpoint, notes), notes).astype({"event": int})
     counts = f"{counted(len(table), 'row')} and {counted(table['event'].sum(), 'event')}"
     notes.note(f"{counts}, from {endpoint}; ids from {ids!r}.")
+    unit = re.search("day|week|month|year", simplified(endpoint.time))
+    if start or unit:
+        table.attrs["time_unit"] = f"{unit[0]}s" if unit and not start else "days"
     return table
 
 

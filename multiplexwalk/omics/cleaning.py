@@ -39,7 +39,7 @@ def clean(
     require_choice("data_type", data_type, (None, *DATA_TYPES))
     categories = table.categories if _is_mixed(table, data_type) else {}
     numbers = table.floats() if categories else table.numbers(allow_missing=True)
-    values, features = one_hot(numbers, categories), _encoded_names(table.features, categories)
+    values, features = one_hot(numbers, categories), encoded_names(table.features, categories)
     rows, columns = _complete_enough(values, table.samples, features, most_missing, record)
     values = _take(values, rows, columns)
     lowest, highest = column_range(values)
@@ -79,7 +79,7 @@ def one_hot(values: Matrix, categories: Mapping[int, pd.Index]) -> Matrix:
     return np.hstack(blocks)
 
 
-def _encoded_names(features: pd.Index, categories: Mapping[int, pd.Index]) -> pd.Index:
+def encoded_names(features: pd.Index, categories: Mapping[int, pd.Index]) -> pd.Index:
     if not categories:
         return features
     levels = [f"{features[j]}={name}" for j, names in categories.items() for name in names]

@@ -46,7 +46,7 @@ _HEAVIEST = 3
 # The weight of a component in the noise, beside that of a clear one of the same size.
 _NOISE_WEIGHT = 0.1
 # A sample or a feature is left out with more than these shares missing.
-_MOST_MISSING = (0.8, 0.6)
+MOST_MISSING = (0.8, 0.6)
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -76,7 +76,7 @@ def embed(
 ) -> Embedding:
     """Prepare a table as its kind of assay asks, and reduce it to the components of its signal."""
     record = Record()
-    limits = _MOST_MISSING if max_missing is None else (max_missing, max_missing)
+    limits = MOST_MISSING if max_missing is None else (max_missing, max_missing)
     if isinstance(table, Prepared):  # and so on its scale already
         data_type = "binary" if table.data_type == "binary" else "continuous"
     cleaned = clean(table, data_type, limits, record)

@@ -190,7 +190,7 @@ def preprocess(
     data_type = judge_assay(values, bool(categories), data_type).data_type
     if is_logged := data_type in ("counts", "intensities"):
         values = _log_counts(values)
-        record.add("table", ["all features"], "logged", f"raw {data_type}, now log2(x + 1)")
+        record.add("table", ["all features"], "logged", f"like {data_type}, so now log2(x + 1)")
     means, squares, counts = column_moments(values)
     how = "by the commoner value" if data_type == "binary" else "by the mean"
     deviations, n_missing = np.sqrt(squares / (len(samples) - 1)), len(samples) - counts

@@ -1,5 +1,6 @@
 """A clinical column by subtype: boxes for numbers, stacked bars for categories."""
 
+from collections.abc import Hashable
 from textwrap import fill
 
 import numpy as np
@@ -66,7 +67,7 @@ def clinical(values: pd.Series, labels: Labels, *, ax: Axes | None = None) -> Ax
     groups, names = in_order(subtypes[column.is_known])
     ax = axes(ax, (4.5, 3.2))
     if column.kind == "number":
-        _boxes(ax, pd.Series(column.levels[codes]), groups, names)
+        _boxes(ax, pd.Series(column.levels[codes]), groups, names, category_colors(subtypes))
     else:
         _bars(ax, cross_table(groups, codes), column.levels)
     _name_subtypes(ax, names, np.bincount(groups))
@@ -87,7 +88,9 @@ def _name_subtypes(ax: Axes, names: pd.Index, sizes: np.ndarray) -> None:
     ax.set(xlabel=title, xlim=(-0.6, len(ticks) - 0.4))
 
 
-def _boxes(ax: Axes, values: pd.Series, groups: np.ndarray, names: pd.Index) -> None:
+def _boxes(
+    ax: Axes, values: pd.Series, groups: np.ndarray, names: pd.Index, colors: dict[Hashable, str]
+) -> None:
     if values.dtype.kind == "M":
         numbers, unit = values.dt.year + (values.dt.dayofyear - 1) / 366, "Year"
     elif values.dtype.kind == "m":
@@ -98,7 +101,7 @@ def _boxes(ax: Axes, values: pd.Series, groups: np.ndarray, names: pd.Index) -> 
     style = {"patch_artist": True, "whis": (0, 100), "showcaps": False, "manage_ticks": False}
     line = {"color": "black", "linewidth": 1.4}
     boxes = ax.boxplot(parts, positions=range(len(parts)), widths=0.6, medianprops=line, **style)  # type: ignore[arg-type]
-    colors, rng = category_colors(names), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for code, (name, box, part) in enumerate(zip(names, boxes["boxes"], parts, strict=True)):
         box.set(facecolor=(colors[name], 0.3), edgecolor=colors[name])
         if len(values) <= _MAX_POINTS:

@@ -1,11 +1,12 @@
 """The shape of the clusters: principal components, the choice of k, and the layers' support."""
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 from scipy import sparse
 
@@ -16,7 +17,6 @@ from multiplexwalk.omics.labels import Labels, in_order
 from multiplexwalk.plot.canvas import axes, literal
 from multiplexwalk.plot.marks import labels_of_nodes, open_frame, side_legend
 from multiplexwalk.subtypes.sampling import draw_samples, shuffled_order
-from multiplexwalk.subtypes.splits import split_table
 from multiplexwalk.view.style import category_colors
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 _MAX_POINTS = 3_000
 _MARKERS = "osD^vP"
 _ACCENT = "#A50F15"
+_BAR_WIDTH = 0.22
+_FLOW_SPACE = 0.12  # between the bars of a column, in all
 
 
 def pca(fused: Layer, labels: Labels, *, ax: Axes | None = None) -> Axes:
@@ -154,11 +156,11 @@ def cluster_number(vote: "Vote", *, chosen: int | None = None, ax: Axes | None =
     return ax
 
 
-def cluster_tree(subtypes: "Subtypes", *, ax: Axes | None = None) -> Axes:
-    """Draw how the clusters split as their number grows, with a row for each number.
+def cluster_flow(subtypes: "Subtypes", *, ax: Axes | None = None) -> Axes:
+    """Draw how the samples flow between clusters as their number grows, with a column for each.
 
-    A line's width is the share of the lower cluster that came from the upper one. The row that was
-    chosen has the subtypes' colours.
+    The bands have the colours of the samples' subtypes. A cluster that is fed by several is a sign
+    of too many.
 
     Parameters
     ----------
@@ -178,52 +180,71 @@ def cluster_tree(subtypes: "Subtypes", *, ax: Axes | None = None) -> Axes:
     >>> from matplotlib.figure import Figure
     >>> cohort = mw.datasets.planted_groups(60, (20, 20), 3, separation=12)
     >>> subtypes = mw.cluster(mw.fusion.run(cohort).fused)
-    >>> ax = mw.plot.cluster_tree(subtypes, ax=Figure().subplots())
-    >>> [text.get_text() for text in ax.texts[2:5]]  # the sizes in the second row
+    >>> ax = mw.plot.cluster_flow(subtypes, ax=Figure().subplots())
+    >>> [text.get_text() for text in ax.texts[2:5]]  # the sizes in the second column
     ['20', '20', '20']
     """
     splits = subtypes.splits
     if splits.shape[1] < 2:
         raise InputError(
-            f"a tree needs at least 2 numbers of clusters; found {splits.shape[1]}. "
+            f"a flow needs at least 2 numbers of clusters; found {splits.shape[1]}. "
             "Cluster by the spectral method."
         )
-    flows = split_table(splits)
-    places = _tree_places(splits)
-    ax = axes(ax, (3 + 0.5 * splits.columns.max(), 0.6 + 0.55 * splits.shape[1]))
-    above = dict(zip(splits.columns[1:], splits.columns, strict=False))
-    lines = [
-        [(places[above[k]][parent], above[k]), (places[k][cluster], k)]
-        for k, cluster, parent in flows[["k", "cluster", "parent"]].to_numpy()
-    ]
-    widths = 0.3 + 3 * flows["share"].to_numpy()
-    ax.add_collection(LineCollection(lines, linewidths=widths, colors="0.65", zorder=1))
-    for k, labels in splits.items():
-        sizes = labels.value_counts()[places[k].index]
-        is_chosen = k == subtypes.n_clusters
-        colors = category_colors(sizes.index) if is_chosen else {}
-        edges = [colors.get(cluster, "0.45") for cluster in sizes.index]
-        areas = 330 + 500 * sizes / len(labels)
-        width = 3.5 if is_chosen else 0.8
-        ax.scatter(places[k], [k] * len(sizes), areas, "white", edgecolors=edges, linewidths=width)
-        for x, size in zip(places[k], sizes, strict=True):
-            text = str(size) if size < 1000 else f"{size / 1000:.3g}k"
-            ax.text(x, k, text, ha="center", va="center_baseline", fontsize="x-small")
-    ax.set(xticks=[], yticks=splits.columns, ylabel="Number of clusters")
-    ax.set(ylim=(splits.columns.max() + 0.5, splits.columns.min() - 0.5))
-    ax.margins(x=0.08)
+    ax = axes(ax, (2 + 1.1 * splits.shape[1], 2.6 + 0.15 * splits.columns.max()))
+    colors, tops = category_colors(subtypes.labels), _cluster_tops(splits)
+    ease = (1 - np.cos(np.linspace(0, np.pi, 16))) / 2
+    bands, shades = [], []
+    for x, (k, following) in enumerate(pairwise(splits.columns)):
+        ends = {"start": splits[k].map(tops[k]), "end": splits[following].map(tops[following])}
+        flows = pd.DataFrame(ends | {"subtype": subtypes.labels}).value_counts().sort_index()
+        flows = (flows / len(splits)).rename("share").reset_index()
+        left, right = (
+            flows[end] + flows.groupby(end)["share"].cumsum() - flows["share"] for end in ends
+        )
+        across = x + _BAR_WIDTH / 2 + (1 - _BAR_WIDTH) * np.linspace(0, 1, len(ease))
+        for start, end, share in zip(left, right, flows["share"], strict=True):
+            upper = np.column_stack([across, start + (end - start) * ease])
+            bands.append(np.vstack([upper, upper[::-1] + np.array([0, share])]))
+        shades += [colors[subtype] for subtype in flows["subtype"]]
+    ax.add_collection(PolyCollection(bands, facecolors=shades, alpha=0.6, linewidths=0))
+    for x, (k, labels) in enumerate(splits.items()):
+        sizes = labels.value_counts()[tops[k].index]
+        shares, shade = sizes / len(labels), "0.15" if k == subtypes.n_clusters else "0.45"
+        ax.bar(x, shares, _BAR_WIDTH, tops[k], color=shade)
+        for middle, size in zip(
+            (tops[k] + shares / 2)[shares > 0.035], sizes[shares > 0.035], strict=True
+        ):
+            text = str(size) if size < 1000 else f"{size / 1000:.2g}k"
+            ax.text(
+                x,
+                middle,
+                text,
+                color="white",
+                ha="center",
+                va="center_baseline",
+                fontsize="x-small",
+            )
+    ax.set_xticks(range(splits.shape[1]), splits.columns)
+    ax.set(yticks=[], xlabel="Number of clusters", ylim=(1 + _FLOW_SPACE + 0.01, -0.01))
     ax.spines[:].set_visible(False)
+    side_legend(
+        ax,
+        [Patch(color=own) for own in colors.values()],
+        [literal(n, 20) for n in colors],
+        "Subtype",
+    )
     return ax
 
 
-def _tree_places(splits: pd.DataFrame) -> dict[Any, pd.Series]:
-    """Each cluster's place in its row: in the order of where its samples stood in the row above."""
-    places, above = {}, pd.Series(0.0, splits.index)
+def _cluster_tops(splits: pd.DataFrame) -> dict[Any, pd.Series]:
+    """Where each cluster's bar begins: in the order of where its samples stood in the one before."""
+    tops, before = {}, pd.Series(0.0, splits.index)
     for k, labels in splits.items():
-        ranks = above.groupby(labels).mean().rank(method="first")
-        places[k] = ranks - ranks.mean()
-        above = labels.map(places[k])
-    return places
+        order = before.groupby(labels).mean().sort_values(kind="stable").index
+        shares = labels.value_counts(normalize=True)[order]
+        tops[k] = shares.cumsum() - shares + np.linspace(0, _FLOW_SPACE, len(shares))
+        before = labels.map(tops[k] + shares / 2)
+    return tops
 
 
 def layer_support(support: "LayerSupport", *, ax: Axes | None = None) -> Axes:

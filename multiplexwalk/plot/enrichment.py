@@ -1,9 +1,12 @@
 """The gene sets that hold a subtype's markers."""
 
+from collections.abc import Hashable, Mapping
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
+from matplotlib.typing import ColorType
 
 from multiplexwalk.checks import require_count
 from multiplexwalk.errors import InputError
@@ -12,7 +15,13 @@ from multiplexwalk.plot.marks import open_frame, side_legend
 from multiplexwalk.view.style import category_colors
 
 
-def enrichment(table: pd.DataFrame, *, n_sets: int = 15, ax: Axes | None = None) -> Axes:
+def enrichment(
+    table: pd.DataFrame,
+    *,
+    n_sets: int = 15,
+    colors: Mapping[Hashable, ColorType] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw the best gene sets as bars of -log10 p, pale unless their FDR is below 5%.
 
     Parameters
@@ -20,7 +29,9 @@ def enrichment(table: pd.DataFrame, *, n_sets: int = 15, ax: Axes | None = None)
     table
         The result of `enrich`. Where it names subtypes, the bars have their colours.
     n_sets
-        How many of its best rows to draw.
+        How many rows to draw. The subtypes take turns, so that each has its best ones.
+    colors
+        A colour for every subtype. None gives those of the other figures.
     ax
         The axes to draw on. None makes a new figure.
 
@@ -42,11 +53,26 @@ def enrichment(table: pd.DataFrame, *, n_sets: int = 15, ax: Axes | None = None)
     require_count("n_sets", n_sets)
     if table.empty:
         raise InputError("no gene set holds a marker, so there is nothing to draw.")
-    top = table.sort_values("pvalue", kind="stable").head(n_sets)
-    ax = axes(ax, (7.5, 1 + 0.2 * len(top)))
-    names, shades = [literal(name, 44) for name in top["gene_set"]], ["0.5"] * len(top)
+    top = table.sort_values("pvalue", kind="stable")
     if "subtype" in top:
-        colors = category_colors(table["subtype"])
+        top = top.assign(
+            turn=top.groupby("subtype", observed=True).cumcount(), is_pale=top["fdr"] >= 0.05
+        )
+        # Each subtype gets a row, and beyond that the significant ones come first.
+        top = top.assign(is_pale=top["is_pale"] & (top["turn"] > 0))
+        top = (
+            top.sort_values(["is_pale", "turn"], kind="stable")
+            .head(n_sets)
+            .sort_values(["subtype", "pvalue"])
+        )
+    top = top.head(n_sets)
+    ax = axes(ax, (7.5, 1 + 0.2 * len(top)))
+    names, shades = (
+        [literal(name, 44) for name in top["gene_set"]],
+        list[ColorType](["0.5"] * len(top)),
+    )
+    if "subtype" in top:
+        colors = {**category_colors(table["subtype"]), **(colors or {})}
         shades = [colors[subtype] for subtype in top["subtype"]]
         lists = zip(names, top["layer"], top["direction"], strict=True)
         names = [f"{name} ({literal(layer, 12)} {direction})" for name, layer, direction in lists]

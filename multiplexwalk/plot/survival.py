@@ -1,4 +1,4 @@
-"""Kaplan-Meier curves, above a table of the numbers at risk."""
+"""Kaplan-Meier curves above a table of the numbers at risk, and forest plots."""
 
 from collections.abc import Hashable, Mapping
 from typing import Any
@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 from matplotlib.transforms import Transform, offset_copy
 from matplotlib.typing import ColorType
 
 from multiplexwalk import survival
+from multiplexwalk.checks import require_type
 from multiplexwalk.omics.labels import Column, Labels
 from multiplexwalk.plot.canvas import axes, literal
 from multiplexwalk.plot.marks import open_frame, side_legend
@@ -29,7 +30,7 @@ def kaplan_meier(
     *,
     test: survival.LogRank | bool = True,
     intervals: bool | None = None,
-    time_label: str = "Time",
+    time_label: str | None = None,
     group_label: str | None = "Subtype",
     colors: Mapping[Hashable, ColorType] | None = None,
     ax: Axes | None = None,
@@ -46,7 +47,7 @@ def kaplan_meier(
     intervals
         Shade the 95% intervals. None does so for up to three groups.
     time_label
-        The label of the time axis, such as "Months".
+        The label of the time axis, such as "Months". None has the unit that the reader found.
     group_label
         The title of the legend, or None for no title.
     colors
@@ -90,10 +91,73 @@ def kaplan_meier(
     ticks = ticks[ticks <= end]
     margin = max(0.04, 0.014 * len(f"{fit.medians['patients'].max():,}"))  # for the first count
     ax.set(xticks=ticks, xlim=(-margin * end, 1.02 * end), ylim=(-0.02, 1.03))
+    if time_label is None:
+        unit = getattr(time, "attrs", {}).get("time_unit")
+        time_label = f"Time ({unit})" if unit else "Time"
     ax.set(xlabel=literal(time_label), ylabel="Survival probability")
     open_frame(ax)
     _draw_risk_table(ax, fit.at_risk(ticks), colors)
     return ax
+
+
+def forest(model: survival.HazardRatios, *, ax: Axes | None = None) -> Axes:
+    """Draw hazard ratios and their intervals on a log scale, with the figures beside them.
+
+    Parameters
+    ----------
+    model
+        The result of `survival.hazard_ratios` or `survival.treatment_interaction`.
+    ax
+        The axes to draw on. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import multiplexwalk as mw
+    >>> from matplotlib.figure import Figure
+    >>> model = mw.survival.hazard_ratios([1, 2, 3, 6, 4, 5, 7, 8], [1] * 8, list("aaaabbbb"))
+    >>> mw.plot.forest(model, ax=Figure().subplots()).get_yticklabels()[0].get_text()
+    'subtype b vs a'
+    """
+    require_type(model, survival.HazardRatios, "the result of survival.hazard_ratios")
+    table, rows = model.table, np.arange(len(model.table))
+    ax = axes(ax, (7.5, 1.1 + 0.26 * len(table)))
+    ratio, lower, upper = table[["hazard_ratio", "lower", "upper"]].to_numpy().T.clip(1e-3, 1e3)
+    ax.axvline(1, color="0.6", linewidth=0.8, linestyle="--")
+    ax.hlines(rows, lower, upper, "black", linewidth=1.2)
+    ax.plot(ratio, rows, "s", color="black", markersize=5)
+    limits = np.nanmin([*lower, 0.5]) / 1.15, np.nanmax([*upper, 2]) * 1.15
+    steps = (1, 2, 5) if limits[1] / limits[0] < 300 else (1,)
+    ticks = [t for p in range(-3, 4) for s in steps if limits[0] <= (t := s * 10.0**p) <= limits[1]]
+    ax.set(xscale="log", xlim=limits, ylim=(len(table) - 0.4, -0.6), xlabel="Hazard ratio")
+    ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks], fontsize="small")
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.set_yticks(rows, [_term_name(*pair) for pair in table["against"].items()], fontsize="small")
+    ax.tick_params(axis="y", length=0)
+    place: dict[str, Any] = {
+        "transform": ax.get_yaxis_transform(),
+        "va": "center",
+        "fontsize": "small",
+    }
+    for row, own in zip(rows, table.itertuples(), strict=True):
+        figures = (
+            f"{own.hazard_ratio:.3g} ({own.lower:.3g} to {own.upper:.3g}), p = {own.pvalue:.2g}"
+        )
+        ax.text(1.02, row, "no estimate" if np.isnan(own.pvalue) else figures, **place)
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    return ax
+
+
+def _term_name(term: str, against: str) -> str:
+    if against == "one unit less":
+        return f"{literal(term, 36)}, per unit"
+    variable = "".join(against.partition(" " if against.startswith("subtype ") else ": ")[:2])
+    baseline = against.removeprefix(variable) if term.startswith(variable) else against
+    return f"{literal(term, 36)} vs {literal(baseline or against, 18)}"
 
 
 def _draw_curve(ax: Axes, curve: pd.DataFrame, color: ColorType, shaded: bool) -> Line2D:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from multiplexwalk.checks import counted, quoted
 from multiplexwalk.report.results import Results
+from multiplexwalk.subtypes.resampling import MIN_OVERLAP
+from multiplexwalk.survival.outcomes import SIGNIFICANT
 
-SIGNIFICANT = 0.05
 _FACTORS = {
     "depth": "the depth of {}",
     "missingness": "the share of missing values in {}",
@@ -21,8 +22,43 @@ def findings(study: Results) -> list[str]:
     """Reasons to doubt the groups come before anything that is said of them."""
     is_unstable = study.stability is not None and not study.stability.stable
     opening = (verdict, _partition) if is_unstable else (_partition, verdict)
-    parts = (*opening, _runners_up, _assays, _survival, _known, _clinical, _markers, _enrichment)
-    return suspicions(study) + [sentence for part in parts if (sentence := part(study))]
+    before = [part(study) for part in (*opening, _runners_up, assays)]
+    after = [part(study) for part in (_known, _clinical, _markers, _enrichment)]
+    return [*suspicions(study), *filter(None, [*before, *_survival(study), *after])]
+
+
+def main_findings(study: Results) -> list[str]:
+    """Those for the report's first screen, where a table tells of each subtype."""
+    return list(
+        filter(None, [_partition(study), *_survival(study), _known(study), _clinical(study)])
+    )
+
+
+def weaknesses(study: Results, subtype: Hashable) -> list[str]:
+    """The reasons to doubt one subtype."""
+    reasons = (
+        ["may be an artefact"] if study.suspects["subtype"].isin([subtype, "all"]).any() else []
+    )
+    if stability := study.stability:
+        if not stability.by_subtype[subtype] >= MIN_OVERLAP:
+            reasons.append("does not come back under resampling")
+        pairs = stability.separation[~stability.separation["stands_out"].astype(bool)]
+        others = [
+            *pairs["other"][pairs["subtype"] == subtype],
+            *pairs["subtype"][pairs["other"] == subtype],
+        ]
+        reasons += [f"blends into {listed(sorted(map(str, others)), 4)}"] if others else []
+    return reasons
+
+
+def marker_names(study: Results, subtype: Hashable, is_high: bool, count: int = 3) -> list[str]:
+    if (markers := study.top_markers) is None:
+        return []
+    own = markers[(markers["subtype"] == subtype) & ((markers["auc"] > 0.5) == is_high)]
+    own = (own if is_high else own.sort_values("auc", kind="stable")).head(count)
+    if len(study.multiplex) == 1:
+        return own["feature"].astype(str).tolist()
+    return [f"{name} ({layer})" for name, layer in zip(own["feature"], own["layer"], strict=True)]
 
 
 def suspicions(study: Results) -> list[str]:
@@ -82,8 +118,13 @@ def _partition(study: Results) -> str:
     if study.subtypes.n_clusters == 1:
         return f"{cohort} form one group."
     sizes = [f"{size:,}" for size in study.subtypes.sizes]
-    shown = listed(sizes) if len(sizes) <= 8 else f"{sizes[-1]} to {sizes[0]}"
-    return f"{cohort} were split into {len(sizes)} groups of {shown}."
+    shown = (
+        listed(sizes)
+        if len(sizes) <= 8
+        else "{:,} to {:,}".format(*study.subtypes.sizes.agg(["min", "max"]))
+    )
+    how = "were given in" if study.subtypes.method == "given" else "were split into"
+    return f"{cohort} {how} {len(sizes)} groups of {shown}."
 
 
 def verdict(study: Results) -> str:
@@ -97,7 +138,7 @@ def _runners_up(study: Results) -> str | None:
     return f"Next-best numbers of groups: {others}." if others else None
 
 
-def _assays(study: Results) -> str:
+def assays(study: Results) -> str:
     stated = study.settings["data_type"]
     kinds = [
         f"{name} as {layer.info['data_type']} ({'set' if name in stated else 'judged'})"
@@ -107,15 +148,8 @@ def _assays(study: Results) -> str:
     return f"Prepared {listed(kinds)}.{advice}"
 
 
-def _survival(study: Results) -> str | None:
-    if not (study.survival and (test := study.survival.logrank)):
-        return None
-    claim = "differs" if test.pvalue < SIGNIFICANT else "does not clearly differ"
-    missing = f"; {test.n_missing:,} without follow-up left out" if test.n_missing else ""
-    return (
-        f"Survival {claim} between the groups (log-rank {test.pvalue_text}; "
-        f"{counted(test.n_patients, 'patient')}, {counted(test.n_events, 'event')}{missing})."
-    )
+def _survival(study: Results) -> list[str]:
+    return study.survival.summary() if study.survival else []
 
 
 def _known(study: Results) -> str | None:
@@ -138,9 +172,9 @@ def _clinical(study: Results) -> str | None:
 def _markers(study: Results) -> str | None:
     if study.markers is None:
         return None
-    top = study.markers.head(3)
-    names = [f"{name} ({layer})" for name, layer in zip(top["feature"], top["layer"], strict=True)]
-    return f"Best-ranked features: {listed(names)}."
+    best = {name: marker_names(study, name, True, 1) for name in study.subtypes.sizes.index}
+    names = [f"{own[0]} in {subtype}" for subtype, own in best.items() if own]
+    return f"The best high marker of each subtype: {listed(names, 8) or 'none is clear'}."
 
 
 def _enrichment(study: Results) -> str | None:

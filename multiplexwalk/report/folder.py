@@ -1,5 +1,9 @@
 """Writing a study's files."""
 
+from collections.abc import Mapping
+
+import pandas as pd
+
 from multiplexwalk.formats.tsv import write_table
 from multiplexwalk.graphs.layer import FUSED_NEIGHBORS
 from multiplexwalk.report.result_tables import result_tables
@@ -12,18 +16,23 @@ def write_study(study: Results, folder: PathLike | Draft, report: bool) -> None:
         draft.describe("run_study", study.cohort.files, study.parameters)
         write_table(study.labels.rename_axis("sample"), draft / "subtypes.tsv")
         tables = result_tables(study)
-        for name, table in tables.items():
-            write_table(table, draft / f"tables/{name}.tsv", index=any(table.index.names))
+        write_tables(tables, draft)
         described = tables["sample_evidence"].filter(["subtype", "confidence"])
         network = study.fused.prune(FUSED_NEIGHBORS).with_attributes(described)
         for name in ("fused.graphml", "fused.cx2"):
             network.write(draft / name)
+        if study.model:
+            study.model.write(draft / "model.mwz")
         if report:
-            from multiplexwalk.report.figures import draw_figures
+            from multiplexwalk.report.drawing import write_figures
+            from multiplexwalk.report.figures import study_figures
             from multiplexwalk.report.page import render_page
 
-            figures, failures = draw_figures(study)
-            for name, svg in figures.items():
-                (draft / f"figures/{name}.svg").write_bytes(svg)
+            figures, failures = write_figures(study_figures(study), draft)
             page = render_page(study, tables, figures, failures)
             (draft / "report.html").write_text(page, encoding="utf-8")
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame], draft: Draft) -> None:
+    for name, table in tables.items():
+        write_table(table, draft / f"tables/{name}.tsv", index=any(table.index.names))

@@ -7,6 +7,9 @@ import pandas as pd
 
 from multiplexwalk import __version__
 from multiplexwalk.checks import counted
+from multiplexwalk.numerics.sparse import stored
+from multiplexwalk.omics.embedding import MOST_MISSING
+from multiplexwalk.omics.matrix import as_features
 from multiplexwalk.omics.preprocessing import MAX_MISSING
 from multiplexwalk.report.findings import factor_text, listed
 from multiplexwalk.report.results import Results
@@ -60,6 +63,30 @@ _SPELLINGS = {
 }
 
 
+_REFERENCES = {
+    "Benjamini and Hochberg 1995": "Controlling the false discovery rate. J R Stat Soc B 57",
+    "Efron 1977": "The efficiency of Cox's likelihood function for censored data. J Am Stat Assoc 72",
+    "Grambsch and Therneau 1994": "Proportional hazards tests and diagnostics based on weighted "
+    "residuals. Biometrika 81",
+    "Hennig 2007": "Cluster-wise assessment of cluster stability. Comput Stat Data Anal 52",
+    "Liu et al. 2021": "Similarity network fusion based on random walk and relative entropy for "
+    "cancer subtype prediction of multigenomic data. Scientific Programming",
+    "Rappoport and Shamir 2018": "Multi-omic and multi-view clustering algorithms: review and "
+    "cancer benchmark. Nucleic Acids Res 46",
+    "Traag et al. 2019": "From Louvain to Leiden: guaranteeing well-connected communities. Sci Rep 9",
+    "Wang et al. 2014": "Similarity network fusion for aggregating data types on a genomic scale. "
+    "Nat Methods 11",
+    "Wen et al. 2021": "Multi-dimensional data integration algorithm based on random walk with "
+    "restart. BMC Bioinformatics 22",
+    "Wu and Smyth 2012": "Camera: a competitive gene set test accounting for inter-gene "
+    "correlation. Nucleic Acids Res 40",
+}
+
+
+def references(paragraph: str) -> list[str]:
+    return [f"{name}. {work}." for name, work in _REFERENCES.items() if name in paragraph]
+
+
 def methods_paragraph(study: Results) -> str:
     parts = (_preparation, _layers, _fusion, _clustering, _artefacts, _survival, _associations)
     return " ".join(sentence for part in parts for sentence in part(study))
@@ -103,22 +130,13 @@ def _preparation(study: Results) -> list[str]:
         f"We analysed {counted(len(study.labels), 'sample')} with multiplexwalk {__version__}, "
         f"using {listed(layers, len(layers))}."
     ]
-    if is_default:
-        sentences += [
-            "Mostly missing samples and features and constant features were dropped. Other gaps "
-            "were filled with the feature's mean, or with its lowest value where the faintest "
-            "features had the most gaps.",
-            *_nuisances(study),
-            "Of a wide table the most variable features were kept, "
-            "and each table was reduced to principal components, weighted by how far they rose "
-            "above noise.",
-        ]
-    else:
-        sentences += [
-            f"Samples and features with more than {MAX_MISSING:.0%} missing values and constant "
-            "features were dropped, and other gaps were filled with the feature's mean.",
-            *_nuisances(study),
-        ]
+    limits = MOST_MISSING if is_default else (MAX_MISSING, MAX_MISSING)
+    sentences += [*_cleaning(study.multiplex.record, *limits), *_nuisances(study)]
+    if is_default and any("signal" in layer.info for layer in study.multiplex.values()):
+        sentences.append(
+            "Each table was reduced to its principal components, each weighted by how far it rose "
+            "above the Marchenko-Pastur edge of noise."
+        )
     if study.settings["complete_cases"]:
         sentences.append("Only samples with every layer were used.")
     elif n_partial := int((~study.multiplex.presence.all(axis=1)).sum()):
@@ -126,9 +144,37 @@ def _preparation(study: Results) -> list[str]:
     return sentences
 
 
+def _cleaning(record: pd.DataFrame, *limits: float) -> list[str]:
+    """Only what the record says was done."""
+    sentences, most = [], dict(zip(("sample", "feature"), limits, strict=True))
+    for (layer, axis, action), rows in record.groupby(["layer", "axis", "action"], sort=False):
+        these = f"In {layer}, {counted(len(rows), str(axis))}"
+        if action == "dropped":
+            is_constant = rows["reason"] == "constant"
+            reasons = ["as constant"] * bool(is_constant.any())
+            reasons += [f"for over {most[axis]:.0%} missing values"] * (not is_constant.all())
+            sentences.append(
+                f"{these} {'was' if len(rows) == 1 else 'were'} dropped {' or '.join(reasons)}."
+            )
+        elif action == "filled" and axis == "sample":
+            sentences.append(
+                f"{these} had gaps filled {rows['reason'].iloc[0].partition(', ')[2]}."
+            )
+        elif action == "unlinked":
+            sentences.append(f"{these} had only zeros, and got no edges there.")
+        elif action == "selected":
+            sentences.append(f"In {layer}, {rows['reason'].iloc[0]} features were kept.")
+    return sentences or ["Every sample and feature was kept, and there were no gaps to fill."]
+
+
 def _assay(study: Results, name: str) -> str:
-    kind = study.multiplex[name].info["data_type"]
-    text = f"{'set' if name in study.settings['data_type'] else 'judged'} to be {kind}"
+    kind = what = study.multiplex[name].info["data_type"]
+    if (
+        kind == "counts"
+        and (stored(as_features(study.cohort.tables[name]).values[:20]) % 1 > 0).any()
+    ):
+        what = "normalised counts"
+    text = f"{'set' if name in study.settings['data_type'] else 'judged'} to be {what}"
     if study.settings["method"] != "walk":
         return f"{text}, {_PAPER_TREATMENTS.get(kind, 'standardised')}"
     # A narrow table, or one on the border between two kinds, gets only part of the treatment.
@@ -136,7 +182,8 @@ def _assay(study: Results, name: str) -> str:
     logged = record.loc[(record["layer"] == name) & (record["action"] == "logged"), "reason"]
     if len(logged):
         how = logged.iloc[0]
-        return f"{text}, {'normalised' if how.startswith('by ') else 'taken as'} {how}"
+        how += " with c the median amount above 0"
+        return f"{text}, {'divided' if how.startswith('by ') else 'taken as'} {how}"
     return f"{text}, {_TREATMENTS[kind]}" if kind in _TREATMENTS else text
 
 
@@ -165,7 +212,8 @@ def _layers(study: Results) -> list[str]:
     sentences = [f"Each layer became a similarity network of its samples ({details})."]
     if shared.get("kernel") == "mutual_rank":
         sentences.append(
-            "An edge was stronger the earlier its two samples came among each other's neighbours."
+            "An edge weighed exp(−(r + s) / 2k), where r and s are its two samples' places in each "
+            "other's lists of neighbours, and k the number of neighbours."
         )
     return sentences
 
@@ -176,19 +224,25 @@ def _fusion(study: Results) -> list[str]:
     method = _FUSIONS.get(info["method"], info["method"])
     sentences = [f"The layers were fused by {method}{f'; settings: {details}' if details else ''}."]
     if info["method"] == "walk" and len(study.multiplex) > 1:
-        sentences.append("Edges whose ends the other layers set apart were weakened first.")
+        sentences.append(
+            "Beforehand, each edge was weakened, down to a twentieth for each other layer, as far "
+            "as walks of 16 steps in that layer set its two ends apart."
+        )
         if study.settings["layer_weights"] is None:
             sentences.append(
-                "A layer counted if it had structure of its own or agreed with another, and "
-                "weighed more the more it agreed."
+                "The layer weights were not set by hand: a layer counted if it had structure of "
+                "its own or agreed with another beyond chance, and weighed more the more its "
+                "leading eigenvectors overlapped with the others'."
             )
     return sentences
 
 
 def _clustering(study: Results) -> list[str]:
     k = counted(study.subtypes.n_clusters, "group")
-    if study.settings["clustering"] == "leiden":
-        sentences = [f"Leiden clustering of the fused network gave {k}."]
+    if study.settings["clustering"] == "given":
+        sentences = [f"The {k} were given, and not found by clustering."]
+    elif study.settings["clustering"] == "leiden":
+        sentences = [f"Leiden clustering (Traag et al. 2019) of the fused network gave {k}."]
     else:
         is_chosen = study.settings["n_clusters"] is None
         how = "chosen by the eigengap times the modularity" if is_chosen else "set by the user"
@@ -199,11 +253,12 @@ def _clustering(study: Results) -> list[str]:
     if stability := study.stability:
         sentences.append(
             f"Stability was measured on {stability.n_used:,} samples, by repeating the fusion and "
-            f"spectral clustering on {len(stability.scores)} subsets of them, "
+            f"spectral clustering on {len(stability.scores)} random four fifths of them, "
             f"and on {len(stability.null_cohesion)} Gaussian cohorts without subtypes."
         )
         sentences.append(
-            "To be stable, every group had to come back, few samples could lie between any two, "
+            "To be stable, every group had to come back with a mean Jaccard index of 0.75 (Hennig 2007), "
+            "few samples could lie between any two, "
             "the groups had to be more distinct than the Gaussian cohorts' clusters, and none "
             f"could be suspect. They were {'' if stability.stable else 'not '}found to be stable."
         )
@@ -232,24 +287,35 @@ def _artefacts(study: Results) -> list[str]:
 def _survival(study: Results) -> list[str]:
     if not (study.survival and (test := study.survival.logrank)):
         return []
-    source = (
-        f"{test.n_permutations:,} permutations" if test.n_permutations else "the χ² distribution"
+    outcomes, settings = study.survival, study.settings
+    unit = f", in {outcomes.time_unit}," if outcomes.time_unit else ""
+    strata = listed([str(name) for name in settings["strata"]], 99)
+    stratified = f", stratified by {strata}" if strata else ""
+    why = (
+        ""
+        if test.method == "chi2"
+        else ", as χ² is too liberal on small groups (Rappoport and Shamir 2018)"
     )
     sentences = [
-        "Survival, which the clustering did not see, was estimated by Kaplan-Meier curves and "
-        f"compared by the log-rank test, with its p-value from {source}."
+        f"Survival{unit} played no part in forming the groups here. It was estimated by Kaplan-Meier "
+        f"curves and compared by the log-rank test{stratified}, with its p-value from "
+        f"{test.source_text}{why}."
     ]
-    if hazards := study.survival.hazards:
-        names = [str(name) for name in study.settings["covariates"]]
+    if hazards := outcomes.hazards:
+        names = [str(name) for name in settings["covariates"]]
         adjusted = f"adjusted for {listed(names, len(names))}" if names else "without covariates"
+        sentences += [
+            f"Hazard ratios against {hazards.table['against'].iloc[0]} are from a Cox model of "
+            f"{counted(hazards.n_patients, 'patient')} (ties by Efron 1977), {adjusted}{stratified}.",
+            "The groups were tested as a whole by the likelihood ratio, discrimination was measured "
+            "by Harrell's C-index, and proportional hazards were checked by a score test on "
+            "Kaplan-Meier time (Grambsch and Therneau 1994).",
+        ]
+    if outcomes.treatment is not None:
+        interaction = ", and their interaction with the groups by the likelihood ratio"
         sentences.append(
-            f"Hazard ratios are from a Cox model of {counted(hazards.n_patients, 'patient')} with "
-            f"Efron's handling of ties, {adjusted}."
-        )
-    if study.survival.treatment is not None:
-        sentences.append(
-            f"The arms of {study.settings['treatment']} were compared by a log-rank test within "
-            "each group."
+            f"The arms of {settings['treatment']} were compared by a log-rank test within each "
+            f"group{interaction if outcomes.interaction else ''}."
         )
     return sentences
 
@@ -263,17 +329,21 @@ def _associations(study: Results) -> list[str]:
         )
     if study.markers is not None:
         sentences.append(
-            "Features were ranked by the normalised mutual information between the groups and a "
-            "clustering of each feature's own network."
+            "Each group was set against the other samples by Wilcoxon's rank-sum test, or Fisher's "
+            "exact test for features of 0 and 1, and its markers were ordered by their AUC."
         )
         if study.marker_tables:
             sentences.append("For this too, dense tables were adjusted first.")
     if study.enrichment is not None:
+        sets = counted(study.settings["n_gene_sets"], "gene set")
         sentences.append(
-            "Each layer's best 200 features (a quarter at most), split by the group in which they "
-            f"are highest or lowest, were tested against {study.settings['n_gene_sets']:,} gene "
-            "sets by the hypergeometric test, with the measured genes as background."
+            f"Each group's whole ranking of genes was tested against {sets} by a rank-sum test that "
+            "allows for a correlation of 0.01 between genes (Wu and Smyth 2012)."
+            if study.settings["enrichment"] == "ranks"
+            else "Each group's best high and low features in each layer (p < 0.05; at most 200, and "
+            f"a quarter of the layer) were tested against {sets} by the hypergeometric test, with "
+            "the measured genes as background."
         )
-    if study.clinical is not None or study.enrichment is not None or study.survival:
-        sentences.append("False discovery rates follow Benjamini and Hochberg.")
+    if study.clinical is not None or study.markers is not None or study.survival:
+        sentences.append("False discovery rates follow Benjamini and Hochberg 1995.")
     return sentences

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from multiplexwalk.prediction.result import Assignment
 from multiplexwalk.report.results import Results
+from multiplexwalk.subtypes.characteristics import described
 from multiplexwalk.subtypes.splits import split_table
 
 # Where in a study each table stands, and what its rows are.
@@ -22,9 +24,13 @@ _PLACES = {
     "logrank_pairs": ("survival.pairwise", None),
     "logrank_by_k": ("survival.by_k", "k"),
     "hazard_ratios": ("survival.hazards.table", "term"),
+    "proportional_hazards": ("survival.hazards.proportionality", "variable"),
     "treatment_effects": ("survival.treatment", "subtype"),
+    "treatment_interaction": ("survival.interaction.table", "term"),
     "clinical_association": ("clinical", "column"),
     "known_subtypes": ("known.table", "subtype"),
+    "subtype_markers": ("top_markers", None),
+    "differential": ("differential", None),
     "markers": ("markers", None),
     "enrichment": ("enrichment", None),
 }
@@ -32,8 +38,16 @@ _PLACES = {
 
 def result_tables(study: Results) -> dict[str, pd.DataFrame]:
     tables = {name: build(study) for name, build in _BUILDERS.items()}
+    return {name: table for name, table in tables.items() if table is not None} | found_tables(
+        study
+    )
+
+
+def found_tables(results: Results | Assignment) -> dict[str, pd.DataFrame]:
+    """The tables that a study, or a placement of new patients, holds ready-made."""
+    tables = {"logrank": _logrank_table(results), "cox_tests": _cox_table(results)}
     for name, (place, rows) in _PLACES.items():
-        table: Any = study
+        table: Any = results
         for attribute in place.split("."):
             table = getattr(table, attribute, None)
         if table is not None:
@@ -101,12 +115,27 @@ def _split_table(study: Results) -> pd.DataFrame | None:
     return split_table(splits) if splits.shape[1] > 1 else None
 
 
-def _logrank_table(study: Results) -> pd.DataFrame | None:
+def _logrank_table(study: Results | Assignment) -> pd.DataFrame | None:
     if not (study.survival and (test := study.survival.logrank)):
         return None
     names = ["statistic", "degrees_of_freedom", "pvalue", "method", "n_permutations"]
     names += ["chi2_pvalue", "n_patients", "n_events", "n_missing"]
     return pd.DataFrame([{name: getattr(test, name) for name in names}])
+
+
+def _cox_table(study: Results | Assignment) -> pd.DataFrame | None:
+    outcomes = study.survival
+    models = {"subtypes": outcomes.hazards, "interaction": outcomes.interaction} if outcomes else {}
+    names = ["statistic", "degrees_of_freedom", "pvalue", "concordance", "baseline_concordance"]
+    names += ["n_patients", "n_events", "n_missing"]
+    rows = {test: [getattr(own, name) for name in names] for test, own in models.items() if own}
+    return pd.DataFrame(rows.values(), pd.Index(list(rows), name="test"), names) if rows else None
+
+
+def _characteristics(study: Results) -> pd.DataFrame | None:
+    if study.clinical is None or study.cohort.clinical is None:
+        return None
+    return described(study.cohort.clinical, study.labels, study.clinical)
 
 
 _BUILDERS: dict[str, Callable[[Results], pd.DataFrame | None]] = {
@@ -117,5 +146,5 @@ _BUILDERS: dict[str, Callable[[Results], pd.DataFrame | None]] = {
     "cluster_number": _vote_table,
     "subtypes_by_k": _labels_by_k,
     "splits": _split_table,
-    "logrank": _logrank_table,
+    "clinical_characteristics": _characteristics,
 }

@@ -1,70 +1,31 @@
 """All that a study found, which its report and its files tell."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from multiplexwalk.display import Displayed
+from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
-from multiplexwalk.omics.cohort import Cohort
+from multiplexwalk.omics.cohort import Cohort, named_tables
 from multiplexwalk.omics.matrix import FeatureMatrix
+from multiplexwalk.prediction.model import SubtypeModel
+from multiplexwalk.prediction.training import FEWEST_IN_A_MEAN, MAX_SAMPLES, train
 from multiplexwalk.subtypes.clinical import LabelAgreement
 from multiplexwalk.subtypes.clustering import Subtypes
 from multiplexwalk.subtypes.diagnostics import LayerSupport
+from multiplexwalk.subtypes.grouping import grouping_of
 from multiplexwalk.subtypes.resampling import Stability
 from multiplexwalk.subtypes.vote import Vote
-from multiplexwalk.survival import HazardRatios, KaplanMeier, LogRank
+from multiplexwalk.survival.outcomes import SIGNIFICANT, Outcomes
 
-MAX_COX_PATIENTS = 2_000
 # A subtype is suspect if a technical factor explains this share of variance, at this corrected p.
 MIN_EXPLAINED = 1 / 3
 MAX_SUSPECT_PVALUE = 0.05
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Outcomes(Displayed):
-    """The survival of a study's subtypes, as `Study.survival`. What was not done is None.
-
-    Attributes
-    ----------
-    curves
-        Each subtype's Kaplan-Meier curve and median.
-    logrank
-        The log-rank test between all the subtypes.
-    pairwise
-        The table of `survival.pairwise_logrank`, where there are 3 to 15 subtypes.
-    by_k
-        The log-rank test for each number of clusters, corrected for looking at them all.
-    hazards
-        The Cox model, adjusted for the study's covariates, on at most about 2,000 patients.
-    treatment
-        The table of `survival.treatment_effects`, if a treatment was named.
-
-    Examples
-    --------
-    >>> import multiplexwalk as mw
-    >>> import pandas as pd
-    >>> planted = mw.datasets.planted_groups(24, (5,), 2, separation=20)
-    >>> survival = pd.DataFrame({"time": 12 * planted.labels, "event": 1})
-    >>> outcomes = mw.run_study(mw.Cohort(planted.tables, survival), n_clusters=2).survival
-    >>> sorted(outcomes.curves.medians["median"]), outcomes.logrank.pvalue < 0.001
-    ([12.0, 24.0], True)
-    """
-
-    curves: KaplanMeier
-    logrank: LogRank | None = None
-    pairwise: pd.DataFrame | None = None
-    by_k: pd.DataFrame | None = None
-    hazards: HazardRatios | None = None
-    treatment: pd.DataFrame | None = None
-
-    def _headline(self) -> str:
-        return (self.logrank or self.curves)._headline()
-
-    def _overview(self) -> pd.DataFrame:
-        return self.curves.medians
+_TOP_MARKERS = 5
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -87,6 +48,7 @@ class Results:
     survival: Outcomes | None = None
     clinical: pd.DataFrame | None = None
     known: LabelAgreement | None = None
+    differential: pd.DataFrame | None = None
     markers: pd.DataFrame | None = None
     marker_tables: dict[str, FeatureMatrix] | None = None
     enrichment: pd.DataFrame | None = None
@@ -95,6 +57,37 @@ class Results:
     def labels(self) -> pd.Series:
         """Each sample's subtype."""
         return self.subtypes.labels
+
+    @cached_property
+    def model(self) -> SubtypeModel | None:
+        """The model that places new patients in these subtypes. If there is none, see `skipped`."""
+        try:
+            return train(
+                named_tables(self.cohort),
+                grouping_of(self.labels, self.labels.index),
+                data_types=self.settings["data_type"],
+                survival=self.cohort.survival,
+                max_samples=MAX_SAMPLES,
+                fewest=FEWEST_IN_A_MEAN,
+                n_jobs=None,
+            )
+        except InputError as error:
+            self.skipped["Model for new patients"] = str(error)
+            return None
+
+    @cached_property
+    def top_markers(self) -> pd.DataFrame | None:
+        """Each subtype's rows of `differential` for its five best high and low features."""
+        if self.differential is None:
+            return None
+        table = self.differential
+        table = table[table["fdr"] < SIGNIFICANT]
+        sizes = table["auc"].sub(0.5).abs() + 1e-9 * np.arctan(table["effect"].abs())
+        table = table.loc[sizes.sort_values(ascending=False, kind="stable").index]
+        best = table.groupby(["subtype", table["auc"] < 0.5]).head(_TOP_MARKERS)
+        return best.sort_values(
+            ["subtype", "auc"], ascending=[True, False], kind="stable", ignore_index=True
+        )
 
     @property
     def suspects(self) -> pd.DataFrame:

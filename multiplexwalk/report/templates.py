@@ -1,7 +1,9 @@
 """What the pages of all reports share: the templates, and tables as text."""
 
+from collections.abc import Mapping
+from functools import partial
 from numbers import Integral, Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,8 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from multiplexwalk import __version__
 from multiplexwalk.checks import counted
-from multiplexwalk.view.style import category_colors
 
+# A page lists at most this many patients.
+MAX_LISTED = 10_000
 _MAX_COLUMNS = 24
 _MAX_CELL_TEXT = 120
 _PVALUES = ("pvalue", "fdr", "corrected_pvalue")
@@ -28,6 +31,8 @@ _HEADINGS = {
     "corrected_pvalue": "corrected p",
     "fdr": "FDR",
     "data_type": "kind of assay",
+    "auc": "AUC",
+    "degrees_of_freedom": "df",
     "nmi": "NMI",
     "ari": "ARI",
     "lower": "95% from",
@@ -55,7 +60,8 @@ class Grid(NamedTuple):
     is_cut: bool
 
 
-def template(name: str) -> Template:
+def template(name: str, colors: Mapping[Any, str] | None = None) -> Template:
+    """`colors` are those of the subtypes."""
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -63,29 +69,37 @@ def template(name: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"grid": _grid, "counted": counted}
+    environment.filters |= {"grid": partial(_grid, colors or {}), "counted": counted}
     environment.globals["version"] = __version__
     return environment.get_template(name)
 
 
-def _grid(table: pd.DataFrame, n_rows: int, drop: list[str], plain_headings: bool) -> Grid:
+def _grid(
+    colors: Mapping[Any, str],
+    table: pd.DataFrame,
+    n_rows: int,
+    drop: list[str],
+    plain_headings: bool,
+) -> Grid:
     shown = table.head(n_rows)
     levels = [shown.index.to_series()] if shown.index.name else []
     columns = levels + [column for name, column in shown.items() if name not in drop]
     head, cells = [], []
     for position, column in enumerate(columns[:_MAX_COLUMNS]):
         name = str(column.name)
-        role = name if position == 0 or not plain_headings else ""
-        cells.append(_cells(column, role, shown.get("permutations")))
+        is_ours = position == 0 or not plain_headings or name == "pvalue"
+        role = name if is_ours else ""
+        cells.append(_cells(column, role, shown.get("permutations"), colors))
         heading = _HEADINGS.get(role, role.replace("_", " ")) or name
         head.append(Cell(heading, any(cell.is_number for cell in cells[-1])))
     is_cut = len(table) > n_rows or len(columns) > _MAX_COLUMNS
     return Grid(head, [list(row) for row in zip(*cells, strict=True)], is_cut)
 
 
-def _cells(column: pd.Series, role: str, permutations: pd.Series | None) -> list[Cell]:
+def _cells(
+    column: pd.Series, role: str, permutations: pd.Series | None, colors: Mapping[Any, str]
+) -> list[Cell]:
     if role in _SUBTYPE_COLUMNS:
-        colors = category_colors(column[column != "all"].infer_objects())
         return [Cell(_text(value), False, colors.get(value)) for value in column]
     if role in _PVALUES:
         texts = ["–" if pd.isna(p) else f"{p:.2g}" if p > 1e-300 else "< 1e-300" for p in column]

@@ -10,17 +10,18 @@ from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.omics.prepared import Prepared
 from multiplexwalk.report.results import Results
+from multiplexwalk.runtime.steps import Steps
 from multiplexwalk.study.inputs import StudyDesign
 from multiplexwalk.study.nuisances import Nuisances, without_nuisances
-from multiplexwalk.study.outcomes import study_outcomes
-from multiplexwalk.study.steps import Steps
 from multiplexwalk.study.suspects import overruled
 from multiplexwalk.subtypes.clinical import associate, compare_labels
+from multiplexwalk.subtypes.contrasts import differential
 from multiplexwalk.subtypes.diagnostics import layer_support, leave_one_layer_out
 from multiplexwalk.subtypes.enrichment import enrich
 from multiplexwalk.subtypes.markers import rank_features
 from multiplexwalk.subtypes.resampling import stability
 from multiplexwalk.subtypes.vote import vote_clusters
+from multiplexwalk.survival.outcomes import study_outcomes
 
 _MAX_CANDIDATE = 20
 _MAX_REFIT_SAMPLES = 5_000
@@ -39,10 +40,11 @@ def gather_evidence(
     """The results, under the names of `Study`'s fields."""
     cohort, labels = study.cohort, study.labels
     found: dict[str, Any] = {}
-    with steps.attempt("Vote on the number of clusters"):
-        k = study.subtypes.n_clusters
-        largest = k if 10 < k <= _MAX_CANDIDATE else 10
-        found["vote"] = vote_clusters(study.fused, candidates=range(2, largest + 1), n_jobs=n_jobs)
+    if study.subtypes.method != "given":
+        with steps.attempt("Vote on the number of clusters"):
+            k = study.subtypes.n_clusters
+            candidates = range(2, 1 + (k if 10 < k <= _MAX_CANDIDATE else 10))
+            found["vote"] = vote_clusters(study.fused, candidates=candidates, n_jobs=n_jobs)
     with steps.attempt("Stability under resampling"):
         resampled = stability(prepared, labels, n_jobs=n_jobs, **fusion)
         found["stability"] = overruled(resampled, study.suspects)
@@ -51,10 +53,12 @@ def gather_evidence(
         found["survival"] = study_outcomes(
             cohort.survival,
             labels,
+            steps,
             labels_by_k=found["vote"].labels if "vote" in found else None,
             covariates=design.covariates,
             treatment=design.treatment,
-            steps=steps,
+            strata=design.strata,
+            reference=design.reference,
             n_jobs=n_jobs,
         )
     if cohort.clinical is not None:
@@ -66,12 +70,15 @@ def gather_evidence(
     with steps.attempt("Marker ranking"):
         if nuisances.batch or nuisances.adjust:
             tables = found["marker_tables"] = without_nuisances(tables, nuisances, labels.index)
+        found["differential"] = differential(tables, labels, n_jobs=n_jobs)
         found["markers"] = rank_features(tables, labels, n_jobs=n_jobs)
     if design.gene_sets is not None:
         with steps.attempt("Gene set enrichment", requested=True):
             if "markers" not in found:
                 raise InputError("there are no markers to test.")
-            found["enrichment"] = enrich(found["markers"], design.gene_sets)
+            found["enrichment"] = enrich(
+                found["differential"], design.gene_sets, method=study.settings["enrichment"]
+            )
     return found
 
 

@@ -9,21 +9,25 @@ import pandas as pd
 from multiplexwalk.checks import require_choice, require_count
 from multiplexwalk.convert.omics_layers import PerLayer
 from multiplexwalk.display import Displayed
+from multiplexwalk.errors import InputError
 from multiplexwalk.fusion.methods import prepare, run
+from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.numerics.spectra.clustering import MAX_CLUSTERS
 from multiplexwalk.omics.cohort import Cohort, Tables, all_samples, named_tables
+from multiplexwalk.omics.labels import Labels
 from multiplexwalk.report.findings import findings
 from multiplexwalk.report.methods import methods_paragraph
 from multiplexwalk.report.result_tables import result_tables, subtype_table
 from multiplexwalk.report.results import Results
 from multiplexwalk.runtime.remarks import held_warnings, warn
 from multiplexwalk.runtime.staging import Draft, PathLike
+from multiplexwalk.runtime.steps import Steps
 from multiplexwalk.runtime.threads import limit_threads
 from multiplexwalk.study.evidence import gather_evidence
-from multiplexwalk.study.inputs import require_matching, study_design
+from multiplexwalk.study.inputs import own_labels, require_matching, study_design, with_time_unit
 from multiplexwalk.study.nuisances import Columns, require_separable, study_nuisances
-from multiplexwalk.study.steps import Steps
 from multiplexwalk.study.suspects import artefact_tests
-from multiplexwalk.subtypes.clustering import cluster
+from multiplexwalk.subtypes.clustering import Spectrum, Subtypes, cluster
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -67,10 +71,12 @@ class Study(Displayed, Results):
         The table of `associate`, if the cohort has a clinical table.
     known
         The result of `compare_labels`, if there are known subtypes.
+    differential
+        The table of `differential`, from which each subtype's markers are chosen.
     markers
         The table of `rank_features`.
     marker_tables
-        The tables that it ranked, if batches or covariates were taken out of them.
+        The tables behind those two, if batches or covariates were taken out of them.
     enrichment
         The table of `enrich`, if gene sets were given.
 
@@ -115,10 +121,10 @@ class Study(Displayed, Results):
     def write(self, folder: PathLike | Draft, *, report: bool = True) -> None:
         """Write the subtypes, the fused network, the tables and the report into a folder.
 
-        The files are `subtypes.tsv`, `fused.graphml`, `fused.cx2`, `tables/`, `figures/`,
-        `report.html` and `run.json`, which records the inputs, the parameters and the files. They
-        go through `results_folder`: once all are complete they replace the files of an earlier run,
-        which its `run.json` lists. No other file is touched.
+        The files are `subtypes.tsv`, `model.mwz`, `fused.graphml`, `fused.cx2`, `tables/`,
+        `figures/`, `report.html` and `run.json`, which records the inputs, the parameters and the
+        files. They go through `results_folder`: once all are complete they replace the files of an
+        earlier run, which its `run.json` lists. No other file is touched.
 
         Parameters
         ----------
@@ -134,7 +140,7 @@ class Study(Displayed, Results):
         >>> cohort = mw.datasets.planted_groups(60, (20, 20), 3, separation=12)
         >>> mw.run_study(cohort, evidence=False).write("study", report=False)
         >>> sorted(path.name for path in Path("study").iterdir())
-        ['fused.cx2', 'fused.graphml', 'run.json', 'subtypes.tsv', 'tables']
+        ['fused.cx2', 'fused.graphml', 'model.mwz', 'run.json', 'subtypes.tsv', 'tables']
         """
         from multiplexwalk.report.folder import write_study
 
@@ -160,10 +166,16 @@ def run_study(
     restart: float | None = None,
     n_clusters: int | None = None,
     clustering: str = "spectral",
+    labels: str | Labels | None = None,
+    names: Mapping[Hashable, Hashable] | None = None,
     known: str | pd.Series | None = None,
     covariates: Sequence[str] = (),
+    strata: Sequence[str] = (),
+    reference: Hashable = None,
     treatment: str | None = None,
+    time_unit: str | None = None,
     gene_sets: Mapping[str, Iterable[Hashable]] | None = None,
+    enrichment: str = "markers",
     evidence: bool = True,
     n_jobs: int | None = None,
     progress: Callable[[str], None] | None = None,
@@ -193,15 +205,28 @@ def run_study(
         The number of subtypes. None lets `cluster` choose it.
     clustering
         The method of `cluster`: "spectral" or "leiden".
+    labels
+        Your own subtypes, to be studied in place of clusters: a clinical column's name, or a Series
+        by sample. Samples without one are left out, with a warning.
+    names
+        Names for the subtypes, such as {1: "luminal"}, for every table, figure and the model.
     known
         Subtypes to compare with, as a clinical column's name or a Series. None takes
         `cohort.labels`.
     covariates
         The clinical columns that hazard ratios are adjusted for.
+    strata
+        The clinical columns, such as the centre, within whose values survival is compared.
+    reference
+        The subtype against which hazard ratios are given. None is the first.
     treatment
-        A clinical column whose arms are compared within each subtype.
+        A clinical column whose arms are compared within each subtype, and between them.
+    time_unit
+        The unit of the survival times, such as "months". None takes what the reader found.
     gene_sets
-        Lists of genes by name, to test the markers against.
+        Lists of genes by name, to test each subtype against.
+    enrichment
+        The method of `enrich`: "markers", or "ranks" for the whole ranking.
     evidence
         False stops at the subtypes.
     n_jobs
@@ -227,12 +252,21 @@ def run_study(
     require_choice("clustering", clustering, ("spectral", "leiden"))
     if n_clusters is not None:
         require_count("n_clusters", n_clusters)
-    cohort = cohort if isinstance(cohort, Cohort) else Cohort(cohort)
-    tables = named_tables(cohort)
+    require_choice("enrichment", enrichment, ("markers", "ranks"))
+    if labels is not None and (n_clusters, clustering) != (None, "spectral"):
+        raise InputError("your own labels are not clustered. Leave out n_clusters and clustering.")
+    cohort = with_time_unit(cohort if isinstance(cohort, Cohort) else Cohort(cohort), time_unit)
+    tables, given = named_tables(cohort), None
+    with held_warnings() as left_out:
+        if labels is not None:
+            tables, given = own_labels(cohort, tables, labels)
     require_matching(cohort, samples := all_samples(tables))
-    design = study_design(cohort, samples, known, covariates, treatment, gene_sets, evidence)
+    design = study_design(
+        cohort, samples, known, covariates, treatment, gene_sets, strata, reference, evidence
+    )
     nuisances = study_nuisances(cohort, tables, data_type, batch, adjust)
-    require_separable(nuisances, cohort.labels if design.known is None else design.known, samples)
+    for kept_apart in (given, cohort.labels if design.known is None else design.known):
+        require_separable(nuisances, kept_apart, samples)
     fusion: dict[str, Any] = {
         "method": method,
         "layer_weights": None if layer_weights is None else dict(layer_weights),
@@ -240,14 +274,18 @@ def run_study(
         "restart": restart,
     }
     settings = fusion | {"complete_cases": complete_cases} | nuisances.settings
-    settings |= {"n_clusters": n_clusters, "clustering": clustering, "evidence": evidence}
+    settings |= {"n_clusters": n_clusters, "clustering": clustering if given is None else "given"}
+    settings |= {"enrichment": enrichment, "evidence": evidence}
     steps = Steps(progress)
     with limit_threads(n_jobs), held_warnings() as warnings:
+        warnings += left_out
         steps.announce("Building and fusing the layers")
         prepared = prepare(tables, method, complete_cases, *nuisances, n_jobs)
         result = run(prepared, **fusion, n_jobs=n_jobs)
         steps.announce("Clustering")
-        subtypes = cluster(result.fused, n_clusters, method=clustering, n_jobs=n_jobs)
+        subtypes = _subtypes(result.fused, given, names, n_clusters, clustering, n_jobs)
+        if reference is not None:
+            require_choice("reference", str(reference), subtypes.sizes.index.astype(str))
         study = Study(
             cohort,
             settings | design.settings,
@@ -266,3 +304,23 @@ def run_study(
     for message in study.warnings:
         warn(message)
     return study
+
+
+def _subtypes(
+    fused: Layer,
+    given: pd.Series | None,
+    names: Mapping[Hashable, Hashable] | None,
+    n_clusters: int | None,
+    clustering: str,
+    n_jobs: int | None,
+) -> Subtypes:
+    if given is None:
+        subtypes = cluster(fused, n_clusters, method=clustering, n_jobs=n_jobs)
+    else:
+        spectrum = Spectrum(fused, max(given.nunique(), MAX_CLUSTERS), n_jobs)
+        found = spectrum.cluster(given.nunique())
+        subtypes = Subtypes(given[fused.nodes], found.eigengaps, found.embedding, "given")
+    subtypes = subtypes.rename(names) if names else subtypes
+    if "all" in subtypes.sizes.index:
+        raise InputError("the tables call the subtypes together 'all'. Give that one another name.")
+    return subtypes

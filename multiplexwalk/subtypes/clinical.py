@@ -80,14 +80,7 @@ def associate(
     sex             Fisher    1.00
     """
     require_count("seed", seed, 0)
-    if isinstance(clinical, Cohort):
-        if clinical.clinical is None:
-            raise InputError("the cohort has no clinical table. Give it one, as clinical=.")
-        clinical = clinical.clinical
-    table = pd.DataFrame(clinical)
-    subtypes = named_labels(labels, samples=table.index)
-    table = matched(table, subtypes.index, "clinical table")
-    require_unique(table.columns, "the names of the clinical columns")
+    table, subtypes = labelled_clinical(clinical, labels)
     groups = in_order(subtypes)[0]
     rows = []
     for _, values in table.items():
@@ -109,6 +102,20 @@ def associate(
     result["permutations"] = result["permutations"].fillna(0).astype(int)
     result["fdr"] = false_discovery_rates(result["pvalue"])
     return result.sort_values(["pvalue", "effect"], ascending=[True, False])
+
+
+def labelled_clinical(
+    clinical: pd.DataFrame | pd.Series | Cohort, labels: Labels
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The clinical table and the labels, on the labelled samples."""
+    if isinstance(clinical, Cohort):
+        if clinical.clinical is None:
+            raise InputError("the cohort has no clinical table. Give it one, as clinical=.")
+        clinical = clinical.clinical
+    table = pd.DataFrame(clinical)
+    subtypes = named_labels(labels, samples=table.index)
+    require_unique(table.columns, "the names of the clinical columns")
+    return matched(table, subtypes.index, "clinical table"), subtypes
 
 
 def classify(values: pd.Series) -> ClinicalColumn:

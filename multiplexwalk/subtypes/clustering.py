@@ -1,19 +1,26 @@
 """Subtypes from a fused network."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.checks import counted, preview, require_choice, require_count
+from multiplexwalk.checks import (
+    counted,
+    preview,
+    require_choice,
+    require_count,
+    require_type,
+    require_unique,
+)
 from multiplexwalk.display import Displayed
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.network import node_noun, require_layer
-from multiplexwalk.names import name_rank
+from multiplexwalk.names import name_rank, require_known
 from multiplexwalk.numerics.partitions import number_by_size
 from multiplexwalk.numerics.sparse import with_data, without_diagonal
 from multiplexwalk.numerics.spectra.clustering import MAX_CLUSTERS, SpectralClusters, strength_order
@@ -35,14 +42,14 @@ class Subtypes(Displayed):
     Attributes
     ----------
     labels
-        Each sample's subtype, numbered from 1, the largest first.
+        Each sample's subtype, numbered from 1, the largest first, unless they were named.
     eigengaps
         A score for each number of clusters: its eigengap, weighed by how well that many clusters
         can keep to themselves. Spectral clustering chooses the maximum.
     embedding
         The samples' spectral coordinates, a row for each.
     method
-        "spectral" or "leiden".
+        "spectral" or "leiden", or "given" in a study of the user's own labels.
 
     Examples
     --------
@@ -76,12 +83,38 @@ class Subtypes(Displayed):
     @property
     def n_clusters(self) -> int:
         """The number of subtypes."""
-        return int(self.labels.max())
+        return int(self.labels.nunique())
 
     @property
     def sizes(self) -> pd.Series:
         """The number of samples in each subtype."""
         return self.labels.value_counts().sort_index().rename(f"{self._noun}s")
+
+    def rename(self, names: Mapping[Hashable, Hashable]) -> "Subtypes":
+        """Give subtypes names, which results and figures then use, in sorted order.
+
+        Parameters
+        ----------
+        names
+            A name for each of some subtypes. The others keep their numbers, as text.
+
+        Returns
+        -------
+        Subtypes
+            The same groups under those names.
+
+        Examples
+        --------
+        >>> import multiplexwalk as mw
+        >>> network = mw.Layer.from_edges([("a", "b"), ("b", "c"), ("c", "a"), ("x", "y")])
+        >>> mw.cluster(network).rename({1: "luminal", 2: "basal"}).sizes.to_dict()
+        {'basal': 2, 'luminal': 3}
+        """
+        require_type(names, Mapping, "a mapping of subtypes to names, such as {1: 'basal'}")
+        given, present = {str(k): str(v) for k, v in names.items()}, self.sizes.index.astype(str)
+        require_known("names", given, present.tolist(), "subtypes")
+        require_unique(present.map(lambda old: given.get(old, old)), "the subtypes' names")
+        return replace(self, labels=self.labels.astype(str).replace(given))
 
     def _headline(self) -> str:
         groups = counted(self.n_clusters, "subtype" if self._noun == "sample" else "cluster")

@@ -1,6 +1,6 @@
-"""Over-representation of marker genes in gene sets."""
+"""Gene sets that hold a subtype's markers, or lean to one end of its whole ranking."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import chain, pairwise
 from typing import Any
 
@@ -8,11 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.checks import counted, preview, require_count
+from multiplexwalk.checks import counted, preview, require_choice, require_count
 from multiplexwalk.errors import InputError
 from multiplexwalk.gene_ids.matching import synonyms, tell_matches
 from multiplexwalk.numerics.pvalues import false_discovery_rates
 from multiplexwalk.runtime.remarks import warn
+from multiplexwalk.subtypes.contrasts import leanings
+
+# The correlation that is assumed between the genes of a set (Wu and Smyth 2012).
+_CORRELATION = 0.01
+_LEADING_GENES = 10
 
 
 class _Universe:
@@ -76,16 +81,49 @@ class _Universe:
             }
         )
 
+    def test_ranks(self, positions: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
+        """Test every set for having higher or lower scores than the other genes."""
+        from scipy.special import ndtr
+
+        means = pd.Series(scores).groupby(positions).mean()
+        ranks = means.rank().to_numpy()
+        order = np.argsort(-ranks, kind="stable")
+        members = self._membership[:, means.index[order]].sorted_indices()
+        sizes, n = np.diff(members.indptr), len(ranks)
+        pairs = np.where(sizes % n, sizes * (n - sizes), np.nan)
+        wins = members @ ranks[order] - sizes * (sizes + 1) / 2
+        angles = np.arcsin([1, 0.5, _CORRELATION / 2, (_CORRELATION + 1) / 2])
+        others, mates = n - sizes - 1, sizes - 1
+        variance = pairs * (
+            angles[0] + angles[1] * others + mates * (angles[2] * others + angles[3])
+        )
+        variance *= ranks.var() / (n**2 - 1 or 1) * 12 / (2 * np.pi)  # ties narrow the ranks
+        is_up, names = wins >= pairs / 2, self._spellings[means.index[order]].astype(str)
+        leading = [
+            ", ".join(names[members.indices[a:b][:: 1 if up else -1][:_LEADING_GENES]])
+            for (a, b), up in zip(pairwise(members.indptr), is_up, strict=True)
+        ]
+        z = (abs(wins - pairs / 2) - 0.5).clip(0) / np.sqrt(np.maximum(variance, 1e-300))
+        columns = {
+            "direction": np.where(is_up, "up", "down"),
+            "gene_set": self.sets,
+            "set_size": sizes,
+        }
+        return pd.DataFrame(
+            columns | {"auc": wins / pairs, "pvalue": 2 * ndtr(-z), "genes": leading}
+        )
+
 
 def enrich(
-    markers: pd.DataFrame | Iterable[Hashable],
+    markers: pd.DataFrame | pd.Series | Iterable[Hashable],
     gene_sets: Mapping[str, Iterable[Hashable]],
     *,
+    method: str = "markers",
     background: Iterable[Hashable] | None = None,
     n_top: int | None = None,
     min_size: int = 3,
 ) -> pd.DataFrame:
-    """Find the gene sets that hold more markers than chance, by the hypergeometric test.
+    """Find the gene sets that are high, or low, in each subtype.
 
     Names match in any case, and `TP53|7157` is TP53. Human genes also match under the other
     ids that `gene_symbols` knows, with a warning that lists them.
@@ -93,15 +131,18 @@ def enrich(
     Parameters
     ----------
     markers
-        A list of genes, or the whole result of `rank_features`. In that table each layer of genes
-        is its own background, and its best features are tested as markers of the subtype in which
-        they are highest ("up") and lowest ("down").
+        The whole result of `differential` or `rank_features`, in which each layer of genes is its
+        own background; a list of genes; or, for "ranks", a Series of scores by gene.
     gene_sets
         Lists of genes by name, as `read_gene_sets` gives.
+    method
+        "markers" tests each subtype's best high ("up") and low ("down") features by the
+        hypergeometric test. "ranks" needs no cut-off: a rank-sum test sets the genes of a set
+        against all others, which finds a small shift of many.
     background
         All the measured genes. A list of markers needs it, and a table takes none.
     n_top
-        How many of each layer's best features to take from a table, a quarter of them at most.
+        The most markers of each subtype, layer and direction, and at most a quarter of the layer.
         None is 200.
     min_size
         Sets with fewer measured genes than this are not tested.
@@ -113,6 +154,8 @@ def enrich(
         measured genes), the number of `markers`, their `overlap` with the set, its `fold` over
         chance, `pvalue`, `fdr` and the shared `genes`. For a table, `layer`, `subtype` and
         `direction` come first. `fdr` is over all the tests made, for every set and list of markers.
+        Under "ranks", `auc` is the chance that a gene of the set scores above one outside it, and
+        `genes` are its ten leading ones.
 
     Examples
     --------
@@ -124,6 +167,11 @@ def enrich(
     require_count("min_size", min_size)
     if not isinstance(gene_sets, Mapping) or any(isinstance(s, str) for s in gene_sets.values()):
         raise InputError("gene_sets must map each name to a list of genes; see read_gene_sets.")
+    require_choice("method", method, ("markers", "ranks"))
+    if method == "ranks":
+        if background is not None or n_top is not None:
+            raise InputError("'ranks' uses every gene. Leave out background and n_top.")
+        return _enrich_ranks(markers, gene_sets, min_size)
     if isinstance(markers, pd.DataFrame):
         if background is not None:
             raise InputError("a table of ranked features is its own background; leave that out.")
@@ -152,35 +200,63 @@ def enrich(
 def _enrich_ranking(
     ranking: pd.DataFrame, gene_sets: Mapping[str, Iterable[Hashable]], n_top: int, min_size: int
 ) -> pd.DataFrame:
-    lacking = [c for c in ("layer", "feature", "highest_in", "lowest_in") if c not in ranking]
-    if lacking:
-        raise InputError(
-            f"markers must be the result of rank_features; it lacks {preview(lacking)}."
-        )
     tables: dict[tuple[Any, ...], pd.DataFrame] = {}
-    for layer, features in ranking.groupby("layer", sort=False, observed=True):
-        universe = _Universe(features["feature"], gene_sets, min_size)
-        if not universe.sets.empty:
-            top = features.head(min(n_top, -(-len(features) // 4)))
-            tables |= {
-                (layer, *key): universe.test(universe.locate(genes))
-                for key, genes in _marker_lists(top)
-            }
+    for layer, universe, own in _layers_of_genes(ranking, gene_sets, min_size):
+        count = min(n_top, -(-len(universe.genes) // 4))
+        for subtype, rows in own[own["is_marker"]].groupby("subtype", observed=True):
+            for direction, sign in (("up", 1), ("down", -1)):
+                scores = sign * rows["score"]
+                if len(best := scores[scores > 0].nlargest(count)):
+                    tables[layer, subtype, direction] = universe.test(
+                        rows["position"][best.index].to_numpy()
+                    )
     if not tables:
-        raise _no_match(ranking["feature"], gene_sets, min_size)
+        raise InputError("no feature marks a subtype. Test the whole ranking, with method='ranks'.")
     names = ["layer", "subtype", "direction"]
     return _best_first(pd.concat(tables, names=names).reset_index(names))
 
 
+def _enrich_ranks(
+    scores: object, gene_sets: Mapping[str, Iterable[Hashable]], min_size: int
+) -> pd.DataFrame:
+    if isinstance(scores, pd.Series) and pd.api.types.is_numeric_dtype(scores):
+        scores = scores.dropna()
+        universe = _Universe(scores.index, gene_sets, min_size)
+        if universe.sets.empty:
+            raise _no_match(universe.genes, gene_sets, min_size)
+        return _best_first(
+            universe.test_ranks(universe.locate(scores.index), scores.to_numpy(float))
+        )
+    if not isinstance(scores, pd.DataFrame):
+        raise InputError("'ranks' needs the result of differential, or a Series of scores by gene.")
+    tables = {
+        (layer, subtype): universe.test_ranks(rows["position"].to_numpy(), rows["score"].to_numpy())
+        for layer, universe, own in _layers_of_genes(scores, gene_sets, min_size)
+        for subtype, rows in own.groupby("subtype", observed=True)
+    }
+    names = ["layer", "subtype"]
+    return _best_first(pd.concat(tables, names=names).reset_index(names))
+
+
+def _layers_of_genes(
+    table: pd.DataFrame, gene_sets: Mapping[str, Iterable[Hashable]], min_size: int
+) -> list[tuple[Hashable, _Universe, pd.DataFrame]]:
+    """The layers that the sets speak of, with their `leanings` and each gene's `position`."""
+    layers = []
+    for layer, own in leanings(table).groupby("layer", sort=False, observed=True):
+        codes, features = pd.factorize(own["feature"])
+        universe = _Universe(features, gene_sets, min_size)
+        if not universe.sets.empty:
+            layers.append((layer, universe, own.assign(position=universe.locate(features)[codes])))
+    if not layers:
+        raise _no_match(table["feature"], gene_sets, min_size)
+    return layers
+
+
 def _best_first(tests: pd.DataFrame) -> pd.DataFrame:
     tests.insert(tests.shape[1] - 1, "fdr", false_discovery_rates(tests["pvalue"]))
-    return tests[tests["overlap"] > 0].sort_values(["pvalue", "gene_set"], ignore_index=True)
-
-
-def _marker_lists(top: pd.DataFrame) -> Iterator[tuple[tuple[Any, str], pd.Series]]:
-    for direction, column in {"up": "highest_in", "down": "lowest_in"}.items():
-        for subtype, features in top.groupby(column, observed=True):
-            yield (subtype, direction), features["feature"]
+    is_shown = tests["overlap"] > 0 if "overlap" in tests else tests["pvalue"].notna()
+    return tests[is_shown].sort_values(["pvalue", "gene_set"], ignore_index=True)
 
 
 def _no_match(

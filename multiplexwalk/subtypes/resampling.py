@@ -68,6 +68,8 @@ class Stability(Displayed):
         The same for the clusters of each Gaussian cloud.
     n_used
         The number of samples that took part.
+    resamples
+        Those samples by resamples: the number of its cluster there, or -1 if it was left out.
 
     Examples
     --------
@@ -89,6 +91,19 @@ class Stability(Displayed):
     cohesion: float
     null_cohesion: np.ndarray
     n_used: int
+    resamples: pd.DataFrame
+
+    @property
+    def consensus(self) -> pd.DataFrame:
+        """For each two samples, the share of the resamples with both that put them together."""
+        clusters = self.resamples.to_numpy()
+        is_in = (clusters >= 0).astype(float)
+        members = (clusters[:, :, None] == np.arange(clusters.max(initial=0) + 1)).reshape(
+            len(clusters), -1
+        )
+        with np.errstate(invalid="ignore"):  # two samples that never met
+            shares = (members @ members.T.astype(float)) / (is_in @ is_in.T)
+        return pd.DataFrame(shares, self.resamples.index, self.resamples.index)
 
     def _headline(self) -> str:
         return self.verdict
@@ -226,6 +241,7 @@ def stability(
         cohesion=cohesion,
         null_cohesion=nulls,
         n_used=len(drawn),
+        resamples=pd.DataFrame(dict(enumerate(resamples, 1)), grouping.samples),
     )
 
 

@@ -11,7 +11,7 @@ from multiplexwalk.survival.comparisons import (
     treatment_effects,
 )
 from multiplexwalk.survival.curves import KaplanMeier, kaplan_meier
-from multiplexwalk.survival.hazards import HazardRatios, hazard_ratios
+from multiplexwalk.survival.hazards import HazardRatios, hazard_ratios, treatment_interaction
 from multiplexwalk.survival.rank_test import LogRank, logrank
 
 __all__ = [
@@ -25,4 +25,5 @@ __all__ = [
     "logrank_table",
     "pairwise_logrank",
     "treatment_effects",
+    "treatment_interaction",
 ]

@@ -13,7 +13,7 @@ from multiplexwalk.errors import InputError, about
 from multiplexwalk.numerics.pvalues import false_discovery_rates
 from multiplexwalk.omics.labels import Column, Labels, in_order, matched
 from multiplexwalk.survival.curves import estimate
-from multiplexwalk.survival.follow_up import FollowUp, as_series, follow_up
+from multiplexwalk.survival.follow_up import FollowUp, Strata, as_series, follow_up
 from multiplexwalk.survival.rank_test import LogRankOptions, compare
 
 _TEST_COLUMNS = ["patients", "events", "statistic", "method", "permutations", "pvalue"]
@@ -58,6 +58,7 @@ def logrank_table(
     event: Column,
     groupings: Mapping[Hashable, Labels] | pd.DataFrame,
     *,
+    strata: Strata = None,
     method: str = "auto",
     max_permutations: int | None = None,
     seed: int = 0,
@@ -71,7 +72,7 @@ def logrank_table(
         As in `logrank`.
     groupings
         Groupings by name, or a DataFrame with a column for each, such as `Vote.labels`.
-    method, max_permutations, seed, n_jobs
+    strata, method, max_permutations, seed, n_jobs
         As in `logrank`.
 
     Returns
@@ -93,7 +94,7 @@ def logrank_table(
     options, rows = LogRankOptions(method, max_permutations, seed, n_jobs), {}
     for name, groups in groupings.items():
         with about(f"grouping {quoted(name)}"):
-            rows[name] = _test(follow_up(time, event, groups), options)
+            rows[name] = _test(follow_up(time, event, groups, strata), options)
     table = pd.DataFrame(list(rows.values()), list(rows), _TEST_COLUMNS)
     return table.assign(corrected_pvalue=correct_pvalues(table["pvalue"]))
 
@@ -103,6 +104,7 @@ def pairwise_logrank(
     event: Column,
     groups: Labels,
     *,
+    strata: Strata = None,
     method: str = "auto",
     max_permutations: int | None = None,
     seed: int = 0,
@@ -112,7 +114,7 @@ def pairwise_logrank(
 
     Parameters
     ----------
-    time, event, groups, method, max_permutations, seed, n_jobs
+    time, event, groups, strata, method, max_permutations, seed, n_jobs
         As in `logrank`.
 
     Returns
@@ -134,7 +136,7 @@ def pairwise_logrank(
     2     b      c    0.49  0.49
     """
     options = LogRankOptions(method, max_permutations, seed, n_jobs)
-    patients = follow_up(time, event, groups)
+    patients = follow_up(time, event, groups, strata)
     rows = [
         {"first": patients.groups[first], "second": patients.groups[second]}
         | _test(patients.where((patients.codes == first) | (patients.codes == second)), options)
@@ -150,6 +152,7 @@ def treatment_effects(
     groups: Labels,
     treatment: Column,
     *,
+    strata: Strata = None,
     method: str = "auto",
     max_permutations: int | None = None,
     seed: int = 0,
@@ -164,7 +167,7 @@ def treatment_effects(
     treatment
         Each patient's arm, such as yes or no; there may be 2 to 8 arms. Patients of unknown
         treatment are left out.
-    method, max_permutations, seed, n_jobs
+    strata, method, max_permutations, seed, n_jobs
         As in `logrank`.
 
     Returns
@@ -185,8 +188,8 @@ def treatment_effects(
     {'a': {'median_no': 3.0, 'median_yes': 11.0}, 'b': {'median_no': 6.0, 'median_yes': 6.0}}
     """
     options = LogRankOptions(method, max_permutations, seed, n_jobs)
-    patients = follow_up(time, event, groups)
-    arm_codes, arms = _arms(as_series(time=time, treatment=treatment)[1], patients.samples)
+    patients = follow_up(time, event, groups, strata)
+    arm_codes, arms = treatment_arms(as_series(time=time, treatment=treatment)[1], patients.samples)
     by_arm = replace(patients, codes=arm_codes, groups=arms)
     rows = []
     for code in range(len(patients.groups)):
@@ -198,7 +201,7 @@ def treatment_effects(
     return table.assign(fdr=false_discovery_rates(table["pvalue"]))
 
 
-def _arms(treatment: pd.Series, samples: pd.Index) -> tuple[np.ndarray, pd.Index]:
+def treatment_arms(treatment: pd.Series, samples: pd.Index) -> tuple[np.ndarray, pd.Index]:
     codes, arms = in_order(matched(treatment, samples, "treatment column"))
     if not 2 <= len(arms) <= _MAX_ARMS:
         raise InputError(

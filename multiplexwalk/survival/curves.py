@@ -120,6 +120,12 @@ def estimate(patients: FollowUp, confidence: float = 0.95) -> KaplanMeier:
     )
 
 
+def pooled_survival(patients: FollowUp) -> np.ndarray:
+    """The curve of all the patients, just before each one's time."""
+    curve = _curve(patients.time, patients.event, 0)
+    return np.append(1, curve["survival"])[np.searchsorted(curve["time"], patients.time)]
+
+
 def normal_quantile(confidence: float) -> float:
     """The half-width, in standard errors, of an interval with this confidence."""
     if not (isinstance(confidence, float | np.floating) and 0 < confidence < 1):

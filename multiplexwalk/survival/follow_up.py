@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import cast
+from typing import TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -13,38 +13,52 @@ from multiplexwalk.errors import InputError
 from multiplexwalk.omics.labels import Column, Labels, in_order, matched, named_labels
 from multiplexwalk.omics.values import as_numbers
 
+# Each patient's stratum, or several columns whose combinations are the strata.
+Strata: TypeAlias = Column | pd.DataFrame | None
+
 
 @dataclass(frozen=True, eq=False)
 class FollowUp:
-    """Patients in order of time, events first on a tie. `codes` are positions in `groups`."""
+    """Patients in order of time, events first on a tie. `codes` are positions in `groups`.
+
+    `strata` numbers the sets of patients within which times are compared.
+    """
 
     samples: pd.Index
     time: np.ndarray
     event: np.ndarray
     codes: np.ndarray
     groups: pd.Index
+    strata: np.ndarray
     n_missing: int = 0
 
     def where(self, keep: np.ndarray) -> "FollowUp":
         """The patients of a mask, and only the groups that they are in."""
         used, codes = np.unique(self.codes[keep], return_inverse=True)
         kept = (self.samples[keep], self.time[keep], self.event[keep])
-        return FollowUp(*kept, codes, self.groups[used])
+        return FollowUp(*kept, codes, self.groups[used], self.strata[keep])
+
+    def by_stratum(self) -> list[np.ndarray]:
+        """The patients of each stratum that has an event. The others tell nothing."""
+        order = self.strata.argsort(kind="stable")
+        parts = np.split(order, np.flatnonzero(np.diff(self.strata[order])) + 1)
+        return [rows for rows in parts if self.event[rows].any()]
 
     def count(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The number of patients in each group, or the sum of their `weights`."""
         return np.bincount(self.codes, weights, minlength=len(self.groups))
 
 
-def follow_up(time: Column, event: Column, groups: Labels) -> FollowUp:
-    """Check and match the three, and leave out the patients whose time or event is unknown."""
+def follow_up(time: Column, event: Column, groups: Labels, strata: Strata = None) -> FollowUp:
+    """Check and match them, and leave out the patients whose time, event or stratum is unknown."""
     if not isinstance(groups, pd.Series | pd.DataFrame):
         groups = getattr(groups, "labels", groups)
     time, event, groups = as_series(time=time, event=event, groups=groups)
     labels = named_labels(groups)
     times = _times(matched(time, labels.index, "survival table"))
     events = _events(matched(event, labels.index, "survival table"))
-    known = np.flatnonzero(~np.isnan(times) & ~np.isnan(events))
+    stratum = _strata(strata, time, labels.index)
+    known = np.flatnonzero(~np.isnan(times) & ~np.isnan(events) & (stratum >= 0))
     if not events[known].any():
         raise InputError(
             f"there are no events among the {counted(len(known), 'patient')} with follow-up, so "
@@ -53,7 +67,24 @@ def follow_up(time: Column, event: Column, groups: Labels) -> FollowUp:
     order = known[np.lexsort((-events[known], times[known]))]
     codes, names = in_order(labels.values[order])
     n_missing = len(labels) - len(known)
-    return FollowUp(labels.index[order], times[order], events[order] == 1, codes, names, n_missing)
+    kept = labels.index[order], times[order], events[order] == 1
+    return FollowUp(*kept, codes, names, stratum[order], n_missing)
+
+
+def _strata(strata: Strata, time: pd.Series, samples: pd.Index) -> np.ndarray:
+    """A number for each combination of the columns' values, and -1 for a gap."""
+    if strata is None:
+        return np.zeros(len(samples), dtype=int)
+    if not isinstance(strata, pd.DataFrame):
+        strata = as_series(time=time, strata=strata)[1].to_frame()
+    columns = [in_order(own)[0] for _, own in matched(strata, samples, "table of strata").items()]
+    combinations, codes = np.unique(np.column_stack(columns), axis=0, return_inverse=True)
+    if len(combinations) > len(samples) / 2:
+        raise InputError(
+            f"there are {len(combinations):,} strata for {counted(len(samples), 'patient')}, and "
+            "patients are compared only within one. Give categories, such as the stage."
+        )
+    return np.where((combinations < 0).any(axis=1)[codes], -1, codes)
 
 
 def as_series(**columns: object) -> list[pd.Series]:

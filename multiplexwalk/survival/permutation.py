@@ -14,8 +14,8 @@ _FIRST_BATCH = 1_000
 _BATCH = 11_000
 
 
-class NullModel(NamedTuple):
-    """All that the shuffles depend on. Arrays run over patients, in order of time.
+class Urn(NamedTuple):
+    """A stratum: the `sizes` of its groups, and arrays over its patients in order of time.
 
     `deaths` and `weights` stand on the first patient of each event time, and are 0 elsewhere.
     """
@@ -24,6 +24,12 @@ class NullModel(NamedTuple):
     event: np.ndarray
     deaths: np.ndarray
     weights: np.ndarray
+
+
+class NullModel(NamedTuple):
+    """All that the shuffles depend on. Groups are shuffled within each of the `urns`."""
+
+    urns: list[Urn]
     statistic: float
     seed: int
 
@@ -43,23 +49,29 @@ def count_hits(null: NullModel, limit: int, n_jobs: int | None) -> tuple[int, in
 
 def _batch_hits(null: NullModel, batch: tuple[int, int]) -> int:
     first, size = batch
-    statistics = _shuffled_statistics(null, size, np.random.default_rng([null.seed, first]))
+    rng, n_rows = np.random.default_rng([null.seed, first]), len(null.urns[0].sizes) - 1
+    excess, covariance = (
+        np.zeros((n_rows, size), np.float32),
+        np.zeros((n_rows, n_rows, size), np.float32),
+    )
+    for urn in null.urns:
+        _deal(urn, rng, excess, covariance)
+    statistics = _quadratic_forms(covariance, excess)
     # Shuffles run in single precision, and a tie with the data must count as a hit.
     return int(np.count_nonzero(statistics >= null.statistic * (1 - 1e-4) - 1e-6))
 
 
-def _shuffled_statistics(null: NullModel, n_draws: int, rng: np.random.Generator) -> np.ndarray:
+def _deal(urn: Urn, rng: np.random.Generator, excess: np.ndarray, covariance: np.ndarray) -> None:
     """Deal the groups out to the patients from an urn, whose contents are then the risk set.
 
     The statistic is the same for any basis of the groups, so row j stands for groups 0 to j
     together: one comparison then deals a patient, and a covariance is s_i (1 - s_j) for i <= j.
+    Each draw's `excess` of events, and the lower triangle of its `covariance`, are added to.
     """
-    n_patients, n_rows = len(null.event), len(null.sizes) - 1
-    at_risk = np.repeat(np.cumsum(null.sizes[:-1], dtype=np.float32)[:, None], n_draws, axis=1)
-    excess = np.zeros_like(at_risk)
-    covariance = np.zeros((n_rows, n_rows, n_draws), np.float32)
-    last_event = int(np.flatnonzero(null.event)[-1])
-    steps = zip(null.event.tolist(), null.deaths.tolist(), null.weights.tolist(), strict=True)
+    n_patients, (n_rows, n_draws) = len(urn.event), excess.shape
+    at_risk = np.repeat(np.cumsum(urn.sizes[:-1], dtype=np.float32)[:, None], n_draws, axis=1)
+    last_event = int(np.flatnonzero(urn.event)[-1])
+    steps = zip(urn.event.tolist(), urn.deaths.tolist(), urn.weights.tolist(), strict=True)
     for patient, (event, deaths, weight) in enumerate(islice(steps, last_event + 1)):
         n_left = n_patients - patient
         if deaths:
@@ -72,7 +84,6 @@ def _shuffled_statistics(null: NullModel, n_draws: int, rng: np.random.Generator
         at_risk -= dealt
         if event:
             excess += dealt
-    return _quadratic_forms(covariance, excess)
 
 
 def _quadratic_forms(lower: np.ndarray, vectors: np.ndarray) -> np.ndarray:

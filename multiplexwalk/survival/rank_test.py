@@ -4,17 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chdtrc, gammaln
 
 from multiplexwalk.checks import counted, preview, require_choice, require_count
 from multiplexwalk.display import Displayed
 from multiplexwalk.errors import InputError
 from multiplexwalk.omics.labels import Column, Labels
-from multiplexwalk.survival.follow_up import FollowUp, follow_up
-from multiplexwalk.survival.permutation import NullModel, count_hits
+from multiplexwalk.survival.cox import Cox, likelihood_ratio
+from multiplexwalk.survival.follow_up import FollowUp, Strata, follow_up
+from multiplexwalk.survival.permutation import NullModel, Urn, count_hits
 
 # By default, shuffles times patients stay below this, so that a large cohort takes seconds.
 _SHUFFLING_BUDGET = 100_000_000
+# A p-value this far below the least that the shuffles could give is not worth shuffling for.
+_OUT_OF_REACH = 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -30,11 +33,11 @@ class LogRank(Displayed):
     degrees_of_freedom
         Usually one less than the number of groups.
     method
-        Where `pvalue` comes from: "chi2" or "permutation".
+        Where `pvalue` comes from: "chi2", "permutation" or "likelihood_ratio".
     chi2_pvalue
         The p-value by χ², whichever the method.
     n_permutations
-        The number of shuffles that were made, or 0 under "chi2".
+        The number of shuffles behind `pvalue`, or 0 under the other methods.
     n_missing
         The number of patients without follow-up, who were left out.
 
@@ -76,15 +79,20 @@ class LogRank(Displayed):
 
     @property
     def pvalue_text(self) -> str:
-        """`p = 0.012`, or `p ≤ 1e-05` where no shuffle was as extreme as the data."""
+        """`p = 0.012`, or `p ≤ 1e-05` if it is from shuffles of which none was as extreme."""
         floor = 1 / (self.n_permutations + 1) if self.n_permutations else 1e-300
         return f"p ≤ {floor:.2g}" if self.pvalue <= floor else f"p = {self.pvalue:.2g}"
 
+    @property
+    def source_text(self) -> str:
+        """Where the p-value comes from, in words."""
+        sources = {"chi2": "the χ² distribution", "likelihood_ratio": "the likelihood ratio"}
+        return sources.get(self.method) or counted(self.n_permutations, "permutation")
+
     def _headline(self) -> str:
-        source = counted(self.n_permutations, "permutation") if self.n_permutations else "χ²"
         missing = f", {self.n_missing:,} without follow-up left out" if self.n_missing else ""
         return (
-            f"statistic {self.statistic:.4g}, {self.pvalue_text} by {source}; "
+            f"statistic {self.statistic:.4g}, {self.pvalue_text} by {self.source_text}; "
             f"{counted(self.n_patients, 'patient')}, {counted(self.n_events, 'event')}{missing}"
         )
 
@@ -97,6 +105,7 @@ def logrank(
     event: Column,
     groups: Labels,
     *,
+    strata: Strata = None,
     method: str = "auto",
     max_permutations: int | None = None,
     seed: int = 0,
@@ -115,9 +124,13 @@ def logrank(
         1 or True for an event, and 0 or False for a censored patient.
     groups
         Each patient's group, or a `Subtypes`.
+    strata
+        Each patient's stratum, such as the stage or the centre, or a DataFrame of several such
+        columns. Patients are then compared only within theirs, and left out if it is unknown.
     method
         Where the p-value comes from: "chi2", "permutation" or "auto", which shuffles where groups
-        are too small or too lopsided for χ².
+        are too small or too lopsided for χ². If no shuffle is as extreme as the data,
+        "auto" takes the p-value of Cox's likelihood ratio, which has no floor.
     max_permutations
         Shuffling stops here, or sooner once the p-value is known to about a tenth of itself. None
         is 100,000, falling to 1,000 between 1,000 and 100,000 patients.
@@ -143,7 +156,7 @@ def logrank(
     >>> round(test.pvalue, 1), round(test.chi2_pvalue, 3)
     (0.1, 0.025)
     """
-    patients = follow_up(time, event, groups)
+    patients = follow_up(time, event, groups, strata)
     if len(patients.groups) < 2:
         raise InputError(
             "the log-rank test needs at least two groups with follow-up; found only "
@@ -170,12 +183,18 @@ class LogRankOptions:
 
 def compare(patients: FollowUp, options: LogRankOptions) -> LogRank:
     """`logrank` on checked patients, who are in two or more groups and have an event."""
-
-    deaths, weights = _event_times(patients)
     sizes, observed = patients.count(), patients.count(patients.event)
-    expected, covariance = _moments(patients, deaths, weights)
+    urns, expected, covariance = [], np.zeros(len(sizes)), np.zeros((len(sizes),) * 2)
+    for rows in patients.by_stratum():
+        codes, event = patients.codes[rows], patients.event[rows]
+        deaths, weights = _event_times(patients.time[rows], event)
+        mean, spread = _moments(codes, len(sizes), deaths, weights)
+        expected, covariance = expected + mean, covariance + spread
+        # In order of size, so that the groups' names do not change the shuffles.
+        own_sizes = np.bincount(codes, minlength=len(sizes))[np.lexsort((observed, sizes))]
+        urns.append(Urn(own_sizes, event, deaths, weights))
     variances, directions = np.linalg.eigh(covariance)
-    informative = variances > 1e-11 * max(weights.sum(), 1)
+    informative = variances > 1e-11 * max(observed.sum(), 1)
     excess = (observed - expected) @ directions[:, informative]
     statistic, freedom = float(np.sum(excess**2 / variances[informative])), int(informative.sum())
     pvalue = chi2_pvalue = float(chdtrc(freedom, statistic)) if freedom else 1.0
@@ -184,10 +203,8 @@ def compare(patients: FollowUp, options: LogRankOptions) -> LogRank:
     if method == "auto":
         method = "chi2" if _chi2_holds(sizes, patients.event.mean(), pvalue) else "permutation"
     if method == "permutation":
-        null = NullModel(np.sort(sizes), patients.event, deaths, weights, statistic, options.seed)
-        affordable = int(np.clip(_SHUFFLING_BUDGET // len(patients.time), 1_000, 100_000))
-        hits, draws = count_hits(null, options.max_permutations or affordable, options.n_jobs)
-        pvalue = (hits + 1) / (draws + 1)
+        null = NullModel(urns, statistic, options.seed)
+        method, pvalue, draws = _by_shuffling(patients, null, chi2_pvalue, options)
     counts = {"patients": sizes, "observed": observed.astype(int), "expected": expected}
     return LogRank(
         statistic,
@@ -202,24 +219,56 @@ def compare(patients: FollowUp, options: LogRankOptions) -> LogRank:
     )
 
 
-def _event_times(patients: FollowUp) -> tuple[np.ndarray, np.ndarray]:
+def _by_shuffling(
+    patients: FollowUp, null: NullModel, chi2_pvalue: float, options: LogRankOptions
+) -> tuple[str, float, int]:
+    """The method, the p-value and the number of shuffles behind it."""
+    affordable = int(np.clip(_SHUFFLING_BUDGET // len(patients.time), 1_000, 100_000))
+    limit, tail = options.max_permutations or affordable, np.nan
+    if options.method == "auto" and chi2_pvalue * limit < _OUT_OF_REACH:
+        tail = _tail_pvalue(patients, null.urns)
+    if not tail * limit * _OUT_OF_REACH < 1:
+        hits, draws = count_hits(null, limit, options.n_jobs)
+        if hits or not tail * (draws + 1) < 1:
+            return "permutation", (hits + 1) / (draws + 1), draws
+    return "likelihood_ratio", tail, 0
+
+
+def _tail_pvalue(patients: FollowUp, urns: list[Urn]) -> float:
+    """The likelihood ratio keeps close to χ² far out in the tail, where the score test does not.
+
+    It is held to at least the chance of one arrangement of the groups, and of its mirror images.
+    """
+    members = (patients.codes[:, None] == np.arange(1, len(patients.groups))).astype(float)
+    statistic, freedom = likelihood_ratio(
+        *(Cox(patients, own).fit() for own in (members, members[:, :0]))
+    )
+    sizes = np.array([urn.sizes for urn in urns])
+    n_alike = np.unique(sizes, axis=1, return_counts=True)[1]
+    log_chance = (
+        gammaln(sizes + 1).sum() - gammaln(sizes.sum(axis=1) + 1).sum() + gammaln(n_alike + 1).sum()
+    )
+    return float(max(chdtrc(freedom, statistic), np.exp(log_chance)))
+
+
+def _event_times(time: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The events at each time and their variance factor, on the first patient of that time."""
-    n_patients = len(patients.time)
-    first = np.flatnonzero(np.diff(patients.time, prepend=-1))
+    n_patients = len(time)
+    first = np.flatnonzero(np.diff(time, prepend=-1))
     deaths = np.zeros(n_patients)
-    deaths[first] = np.add.reduceat(patients.event, first, dtype=float)
+    deaths[first] = np.add.reduceat(event, first, dtype=float)
     at_risk = np.arange(n_patients, 0, -1)
     return deaths, deaths * (at_risk - deaths) / np.maximum(at_risk - 1, 1)
 
 
 def _moments(
-    patients: FollowUp, deaths: np.ndarray, weights: np.ndarray
+    codes: np.ndarray, n_groups: int, deaths: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean and covariance of the groups' event counts, if all have the same hazard."""
-    times, n_groups = np.flatnonzero(deaths), len(patients.groups)
+    times = np.flatnonzero(deaths)
     n_times_reached = np.cumsum(deaths > 0)
     leaving = np.bincount(
-        n_times_reached * n_groups + patients.codes, minlength=(len(times) + 1) * n_groups
+        n_times_reached * n_groups + codes, minlength=(len(times) + 1) * n_groups
     ).reshape(-1, n_groups)
     at_risk = np.cumsum(leaving[:0:-1], axis=0)[::-1]
     shares = at_risk / (len(deaths) - times)[:, None]

@@ -63,9 +63,9 @@ def passages(
                 worth[place] = 1
         # A place is worth the share of a pair that one path to it makes, by ending or going on.
         for at in range(n_reached - 1, len(starts) - 1, -1):
-            place, onward = order[at], np.float64(0)
-            for other in steps[first_step[at] : first_step[at + 1]]:
-                onward += worth[other]
+            place, onward = order[at], 0.0
+            for step in range(first_step[at], first_step[at + 1]):
+                onward += float(worth[steps[step]])
             totals[place] += n_paths[place] * onward
             worth[place] = worth[place] / to_node[node[place]] + onward
     return totals

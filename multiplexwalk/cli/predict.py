@@ -1,0 +1,78 @@
+"""`multiplexwalk predict`: new patients into the subtypes of a saved model."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import multiplexwalk as mw
+from multiplexwalk.cli import cohorts, common, reading
+from multiplexwalk.cli.cohorts import FILE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@click.command(no_args_is_help=True)
+@click.argument("model", type=FILE)
+@click.argument("omics", nargs=-1, required=True, metavar="NAME=FILE...")
+@common.out_option
+@click.option("--survival", type=FILE, help="The new patients' follow-up, to validate with.")
+@click.option("--clinical", type=FILE, help="A table with the column of --known-subtypes.")
+@click.option(
+    "--known-subtypes",
+    metavar="COLUMN|FILE",
+    help="Their known subtypes, to validate with: a clinical column, or a file of ids and labels.",
+)
+@click.option(
+    "--align",
+    type=click.Choice(["auto", "cohort"]),
+    default="auto",
+    show_default=True,
+    help="'cohort' standardises each feature over the new patients, for another platform.",
+)
+@cohorts.survival_options
+@reading.reading_options(reading.OMICS)
+@common.jobs_option
+@common.quiet_option
+def predict(model: Path, omics: tuple[str, ...], out: Path, **parsed: object) -> None:
+    """Place new patients in the subtypes of a study, or mark them as fitting none.
+
+    MODEL is the model.mwz of `multiplexwalk subtype`. Each NAME=FILE is a table of the new patients
+    under the name of one of its layers. Layers and features may be lacking.
+
+    \b
+      multiplexwalk predict out/model.mwz mrna=new.tsv -o placed
+    """
+    options: dict[str, Any] = parsed  # each has the type that its click option gives it
+    files = common.named_files(omics)
+    known_file = cohorts.labels_file(options["known_subtypes"], bool(options["clinical"]))
+    inputs = {"model": model} | ({"known subtypes": known_file} if known_file else {})
+    given = [*inputs.values(), *files.values(), options["survival"], options["clinical"]]
+    with mw.results_folder(out, filter(None, given)) as draft:
+        common.step("Reading")
+        subtypes = mw.read_model(model)
+        tables = {
+            name: options[name] for name in ("survival", "clinical", *cohorts.SURVIVAL_COLUMNS)
+        }
+        cohort = mw.read_cohort(files, **tables, **reading.chosen(reading.OMICS, options, files))
+        if options["time_unit"] and cohort.survival is not None:
+            cohort.survival.attrs["time_unit"] = options["time_unit"]
+        known = cohorts.labels(known_file, options["known_subtypes"], cohort, "--known-subtypes")
+        common.step("Placing")
+        placed = subtypes.predict(
+            cohort, known=_column(cohort, known), align=options["align"], n_jobs=options["jobs"]
+        )
+        mw.write_assignment(placed, draft, survival=cohort.survival)
+        draft.describe("predict", cohort.files | inputs, options | {"scales": placed.scales})
+    for line in [*placed.summary(), "", *cohort.notes]:
+        common.say(line)
+    common.say(f"Results are in {out}; start with report.html.")
+
+
+def _column(cohort: "mw.Cohort", known: "str | pd.Series | None") -> "pd.Series | None":
+    if not isinstance(known, str):
+        return known
+    if cohort.clinical is None or known not in cohort.clinical:
+        raise mw.InputError(f"--known-subtypes names {known!r}, which the clinical table lacks.")
+    return cohort.clinical[known]

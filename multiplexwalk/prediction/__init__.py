@@ -1,0 +1,1 @@
+"""Placing new patients in known subtypes: the model, its file, and its validation."""

@@ -1,0 +1,98 @@
+"""A cohort's features a block at a time, on the scale on which single features are compared."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from multiplexwalk.errors import InputError, about
+from multiplexwalk.numerics.sparse import Matrix, as_dense, stored
+from multiplexwalk.omics.cleaning import encoded_names, one_hot
+from multiplexwalk.omics.matrix import FeatureMatrix
+from multiplexwalk.omics.preprocessing import at_equal_depth, preprocess
+from multiplexwalk.runtime.batches import run_tasks
+from multiplexwalk.runtime.threads import spans
+from multiplexwalk.subtypes.grouping import Grouping
+
+_BLOCK_VALUES = 2**16
+# The type of a table is judged by this many of its features, spread evenly.
+_TYPE_FEATURES = 500
+
+
+class LabelledLayer(NamedTuple):
+    """What a block of a layer's features is scored with."""
+
+    rows: np.ndarray
+    codes: np.ndarray
+    n_subtypes: int
+    is_counts: bool
+
+    def lines(self, block: Matrix) -> np.ndarray:
+        """Features by labelled samples, with counts as log2(x + 1)."""
+        lines = np.array(as_dense(block)[self.rows].T, dtype=float, order="C")
+        if self.is_counts:
+            np.log2(lines + 1, out=lines, where=~(lines < 0).any(axis=1, keepdims=True))
+        return lines
+
+
+class _Blocks(Sequence[tuple[str, Matrix]]):
+    """The tables in blocks of features. Cutting can copy, so a block is cut only on demand."""
+
+    def __init__(self, tables: dict[str, FeatureMatrix]) -> None:
+        self._values = {
+            name: table.values if isinstance(table.values, np.ndarray) else table.values.tocsc()
+            for name, table in tables.items()
+        }
+        self._spans = [
+            (name, span)
+            for name, table in tables.items()
+            for span in spans(table.shape[1], max(4, _BLOCK_VALUES // len(table)))
+        ]
+
+    def __len__(self) -> int:
+        return len(self._spans)
+
+    def __getitem__(self, number: int) -> tuple[str, Matrix]:  # type: ignore[override]
+        name, span = self._spans[number]
+        return name, self._values[name][:, span]
+
+
+def score_features(
+    score: Callable[[dict[str, LabelledLayer], tuple[str, Matrix]], np.ndarray],
+    tables: dict[str, FeatureMatrix],
+    grouping: Grouping,
+    n_jobs: int | None,
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The `layer` and name of each `feature`, and its row of what `score` makes of its block."""
+    numbers, layers = {}, {}
+    for name, table in tables.items():
+        with about(f"layer {name!r}"):
+            numbers[name], is_counts = as_single_features(table)
+        rows, codes = grouping.rows_in(table.samples)
+        layers[name] = LabelledLayer(rows, codes, len(grouping.names), is_counts)
+    parts = run_tasks(score, layers, _Blocks(numbers), n_jobs=n_jobs, progress="Features")
+    names = {
+        "layer": np.fromiter(numbers, object).repeat([own.shape[1] for own in numbers.values()]),
+        "feature": np.concatenate([own.features.to_numpy(object) for own in numbers.values()]),
+    }
+    return pd.DataFrame(names), np.concatenate(list(parts))
+
+
+def as_single_features(table: FeatureMatrix) -> tuple[FeatureMatrix, bool]:
+    """The table with a 0/1 column for each category, and whether it holds counts."""
+    if table.categories:
+        names = encoded_names(table.features, table.categories)
+        return FeatureMatrix(one_hot(table.values, table.categories), table.samples, names), False
+    probed = slice(None, None, 1 + table.shape[1] // _TYPE_FEATURES)
+    some = FeatureMatrix(table.values[:, probed], table.samples, table.features[probed])
+    try:
+        is_counts = preprocess(some, max_missing=1).scaling.is_logged
+    except InputError:  # nothing varies
+        return table, False
+    return at_equal_depth(table) if is_counts else table, is_counts
+
+
+def is_binary(table: FeatureMatrix) -> bool:
+    cells = stored(table.values)
+    return not table.categories and bool(((cells == 0) | (cells == 1) | (cells != cells)).all())
