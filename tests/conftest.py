@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 
 REFERENCE = Path(__file__).parent / "reference"
+BROWSER_FLAGS = ["gpu", "quic", "background-networking", "component-update", "sync"]
 
 
 @pytest.fixture(scope="session")
@@ -35,3 +37,12 @@ def human_files(tmp_path_factory):
         edges = pd.DataFrame({"A": genes[sources], "B": genes[targets]})
         edges.to_csv(folder / name, sep="\t", index=False, header=not name.startswith("m01"))
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        flags = ["--no-first-run", *(f"--disable-{flag}" for flag in BROWSER_FLAGS)]
+        yield playwright.chromium.launch(executable_path=program, args=flags)

@@ -1,4 +1,4 @@
-"""Gaussian groups that share one covariance: a few factors, and noise of its own in each feature."""
+"""Gaussian groups that share one covariance: a few factors, and each feature's own noise."""
 
 from typing import NamedTuple
 

@@ -237,7 +237,7 @@ def cluster_flow(subtypes: "Subtypes", *, ax: Axes | None = None) -> Axes:
 
 
 def _cluster_tops(splits: pd.DataFrame) -> dict[Any, pd.Series]:
-    """Where each cluster's bar begins: in the order of where its samples stood in the one before."""
+    """Where each cluster's bar begins, ordered by where its samples stood in the column before."""
     tops, before = {}, pd.Series(0.0, splits.index)
     for k, labels in splits.items():
         order = before.groupby(labels).mean().sort_values(kind="stable").index

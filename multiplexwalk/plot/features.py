@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 
 from multiplexwalk.checks import quoted, require_count
@@ -260,8 +261,13 @@ def _chosen(ranking: pd.DataFrame, ordered: pd.Series, count: int) -> pd.DataFra
 
 
 def _draw(
-    ax: Axes, cells: np.ndarray, n_samples: int, top: float, bottom: float, **looks: Any
-) -> Any:  # noqa: ANN401
+    ax: Axes,
+    cells: np.ndarray,
+    n_samples: int,
+    top: float,
+    bottom: float,
+    **looks: Any,  # noqa: ANN401
+) -> AxesImage:
     return ax.imshow(
         cells, aspect="auto", interpolation="none", extent=(0, n_samples, bottom, top), **looks
     )
@@ -280,7 +286,7 @@ def _track(values: pd.Series, ramp: str) -> tuple[np.ndarray, list[tuple[Patch, 
     if column.kind == "other" or not column.is_known.any():
         raise InputError(f"cannot draw {quoted(values.name)}: {column.note or 'no values'}.")
     levels = np.linspace(0.15, 0.95, len(column.levels))
-    names = [f"{own:.3g}" if isinstance(own, float) else literal(own, 22) for own in column.levels]
+    names = [f"{own:.3g}" if isinstance(own, float) else literal(own, 40) for own in column.levels]
     shown = list(range(len(levels)))
     if column.kind == "number":
         shown = [0, len(levels) - 1]

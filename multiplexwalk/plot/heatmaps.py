@@ -79,7 +79,7 @@ def similarity(
 def consensus(stability: Stability, labels: Labels, *, ax: Axes | None = None) -> Axes:
     """Draw how often each two samples were clustered together under resampling.
 
-    Clean dark squares are subtypes that always come back. Within each, the surest samples are first.
+    Clean dark squares are subtypes that always come back. In each, the surest samples are first.
 
     Parameters
     ----------

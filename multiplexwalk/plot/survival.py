@@ -143,7 +143,7 @@ def forest(model: survival.HazardRatios, *, ax: Axes | None = None) -> Axes:
         "va": "center",
         "fontsize": "small",
     }
-    for row, own in zip(rows, table.itertuples(), strict=True):
+    for row, own in zip(rows.tolist(), table.itertuples(), strict=True):
         figures = (
             f"{own.hazard_ratio:.3g} ({own.lower:.3g} to {own.upper:.3g}), p = {own.pvalue:.2g}"
         )

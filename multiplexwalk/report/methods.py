@@ -65,7 +65,8 @@ _SPELLINGS = {
 
 _REFERENCES = {
     "Benjamini and Hochberg 1995": "Controlling the false discovery rate. J R Stat Soc B 57",
-    "Efron 1977": "The efficiency of Cox's likelihood function for censored data. J Am Stat Assoc 72",
+    "Efron 1977": "The efficiency of Cox's likelihood function for censored data. "
+    "J Am Stat Assoc 72",
     "Grambsch and Therneau 1994": "Proportional hazards tests and diagnostics based on weighted "
     "residuals. Biometrika 81",
     "Hennig 2007": "Cluster-wise assessment of cluster stability. Comput Stat Data Anal 52",
@@ -73,7 +74,8 @@ _REFERENCES = {
     "cancer subtype prediction of multigenomic data. Scientific Programming",
     "Rappoport and Shamir 2018": "Multi-omic and multi-view clustering algorithms: review and "
     "cancer benchmark. Nucleic Acids Res 46",
-    "Traag et al. 2019": "From Louvain to Leiden: guaranteeing well-connected communities. Sci Rep 9",
+    "Traag et al. 2019": "From Louvain to Leiden: guaranteeing well-connected communities. "
+    "Sci Rep 9",
     "Wang et al. 2014": "Similarity network fusion for aggregating data types on a genomic scale. "
     "Nat Methods 11",
     "Wen et al. 2021": "Multi-dimensional data integration algorithm based on random walk with "
@@ -257,8 +259,8 @@ def _clustering(study: Results) -> list[str]:
             f"and on {len(stability.null_cohesion)} Gaussian cohorts without subtypes."
         )
         sentences.append(
-            "To be stable, every group had to come back with a mean Jaccard index of 0.75 (Hennig 2007), "
-            "few samples could lie between any two, "
+            "To be stable, every group had to come back with a mean Jaccard index of 0.75 "
+            "(Hennig 2007), few samples could lie between any two, "
             "the groups had to be more distinct than the Gaussian cohorts' clusters, and none "
             f"could be suspect. They were {'' if stability.stable else 'not '}found to be stable."
         )
@@ -297,8 +299,8 @@ def _survival(study: Results) -> list[str]:
         else ", as χ² is too liberal on small groups (Rappoport and Shamir 2018)"
     )
     sentences = [
-        f"Survival{unit} played no part in forming the groups here. It was estimated by Kaplan-Meier "
-        f"curves and compared by the log-rank test{stratified}, with its p-value from "
+        f"Survival{unit} played no part in forming the groups here. It was estimated by "
+        f"Kaplan-Meier curves and compared by the log-rank test{stratified}, with its p-value from "
         f"{test.source_text}{why}."
     ]
     if hazards := outcomes.hazards:
@@ -306,10 +308,11 @@ def _survival(study: Results) -> list[str]:
         adjusted = f"adjusted for {listed(names, len(names))}" if names else "without covariates"
         sentences += [
             f"Hazard ratios against {hazards.table['against'].iloc[0]} are from a Cox model of "
-            f"{counted(hazards.n_patients, 'patient')} (ties by Efron 1977), {adjusted}{stratified}.",
-            "The groups were tested as a whole by the likelihood ratio, discrimination was measured "
-            "by Harrell's C-index, and proportional hazards were checked by a score test on "
-            "Kaplan-Meier time (Grambsch and Therneau 1994).",
+            f"{counted(hazards.n_patients, 'patient')} (ties by Efron 1977), "
+            f"{adjusted}{stratified}.",
+            "The groups were tested as a whole by the likelihood ratio, discrimination was "
+            "measured by Harrell's C-index, and proportional hazards were checked by a score test "
+            "on Kaplan-Meier time (Grambsch and Therneau 1994).",
         ]
     if outcomes.treatment is not None:
         interaction = ", and their interaction with the groups by the likelihood ratio"
@@ -337,12 +340,12 @@ def _associations(study: Results) -> list[str]:
     if study.enrichment is not None:
         sets = counted(study.settings["n_gene_sets"], "gene set")
         sentences.append(
-            f"Each group's whole ranking of genes was tested against {sets} by a rank-sum test that "
-            "allows for a correlation of 0.01 between genes (Wu and Smyth 2012)."
+            f"Each group's whole ranking of genes was tested against {sets} by a rank-sum test "
+            "that allows for a correlation of 0.01 between genes (Wu and Smyth 2012)."
             if study.settings["enrichment"] == "ranks"
-            else "Each group's best high and low features in each layer (p < 0.05; at most 200, and "
-            f"a quarter of the layer) were tested against {sets} by the hypergeometric test, with "
-            "the measured genes as background."
+            else "Each group's best high and low features in each layer (p < 0.05; at most 200, "
+            f"and a quarter of the layer) were tested against {sets} by the hypergeometric test, "
+            "with the measured genes as background."
         )
     if study.clinical is not None or study.markers is not None or study.survival:
         sentences.append("False discovery rates follow Benjamini and Hochberg 1995.")

@@ -76,8 +76,9 @@ def study_design(
     if not evidence:
         if any(given is not None for given in asked):
             raise InputError(
-                "known subtypes, covariates, strata, a reference, a treatment and gene sets have no "
-                "use in a run that stops at the subtypes. Leave them out, or run the whole study."
+                "known subtypes, covariates, strata, a reference, a treatment and gene sets have "
+                "no use in a run that stops at the subtypes. Leave them out, or run the whole "
+                "study."
             )
         return asked
     of_survival = asked.covariates, asked.treatment, asked.strata, asked.reference

@@ -109,3 +109,21 @@ def test_bad_input_is_one_line_and_leaves_earlier_results(labels, tmp_path, argu
     (line,) = result.stderr.splitlines()
     assert message in line
     assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+
+
+def test_names_reference_and_unit_reach_the_results(labels, tmp_path):
+    result = run(
+        f"{LAYERS} --survival patients.csv --time-column wait --event-column gone --clusters 3 "
+        "--clinical patients.csv --strata drug --name 1=luminal --reference 2 --time-unit weeks "
+        "--no-report"
+    )
+    assert result.exit_code == 0
+    assert "weeks" in result.stdout
+    assert set(subtypes()) == {"luminal", "2", "3"}
+    ratios = pd.read_csv(tmp_path / "out/tables/hazard_ratios.tsv", sep="\t")
+    assert set(ratios["against"]) == {"subtype 2"}
+
+
+def test_own_labels_take_the_place_of_clusters(labels):
+    assert run(f"{LAYERS} --labels known.csv --subtypes-only").exit_code == 0
+    assert subtypes().astype(str).to_dict() == labels.astype(str).to_dict()

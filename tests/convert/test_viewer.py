@@ -1,7 +1,6 @@
 """The interactive view, driven in headless Chromium where there is one."""
 
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,21 +10,11 @@ from matplotlib.image import imread
 import multiplexwalk as mw
 from tests.convert.conftest import AWKWARD, ring, toy_network, with_evidence
 
-FLAGS = ["gpu", "quic", "background-networking", "component-update", "sync"]
 # cytoscape.js applies changed styles only when it next draws, so the count waits for that.
 SHOWN = """async group => {
     for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
     return cy[group]().filter(element => element.visible()).length;
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        flags = ["--no-first-run", *(f"--disable-{flag}" for flag in FLAGS)]
-        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture

@@ -105,7 +105,7 @@ def test_marker_heatmap_shows_values_by_subtype_and_gaps_for_absent_samples(ax):
     mw.plot.markers(tables, labels, mw.rank_features(tables, labels.iloc[1:]), n_features=1, ax=ax)
     (row,) = ax.images[0].get_array()
     assert row[:10].max() < 0 < row[10:].min()
-    assert (row.mask.sum(), ax.texts[-1].get_text()) == (1, "on")
+    assert (row.mask.sum(), ax.texts[0].get_text()) == (1, "on")
 
 
 def test_marker_heatmap_shows_a_feature_with_many_gaps(ax):
@@ -113,7 +113,7 @@ def test_marker_heatmap_shows_a_feature_with_many_gaps(ax):
     table = pd.DataFrame({"on": (3.0 * labels).where(labels.index > 5)})
     table[list("abcdef")] = np.arange(20)[:, None] // 2 + np.arange(6)
     mw.plot.markers({"x": table}, labels, mw.rank_features({"x": table}, labels)[:1], ax=ax)
-    assert ax.texts[-1].get_text() == "on"
+    assert ax.texts[0].get_text() == "on"
 
 
 def test_bars_hold_the_votes_the_support_and_the_enrichment(cohort, multiplex, fused):
@@ -164,3 +164,22 @@ def test_a_plain_list_of_labels_is_in_the_order_of_the_samples(ax):
     assert mw.run_study(cohort.tables, known=labels).known.ari == 1
     with pytest.raises(mw.InputError, match="no sample ids in common"):
         mw.plot.markers(table, pd.Series(labels), ranking, ax=ax)
+
+
+def test_oncoprint_counts_the_mutated_samples_of_each_subtype(ax):
+    labels = pd.Series([1, 2] * 10)
+    table = pd.DataFrame({"TP53": labels == 2, "TTN": labels.index < 4}).astype(float)
+    mw.plot.oncoprint(table, labels, ax=ax)
+    cells = ax.images[0].get_array()
+    assert cells[:, :10].sum(axis=1).tolist() == [0, 2]
+    assert cells[:, 10:].sum(axis=1).tolist() == [10, 2]
+
+
+def test_forest_plot_puts_each_ratio_where_the_model_has_it(ax):
+    rng, labels = np.random.default_rng(0), pd.Series([1, 2, 3] * 30)
+    time, event = pd.Series(rng.exponential(labels)), pd.Series(rng.random(90) < 0.8)
+    cox = mw.survival.hazard_ratios(time, event, labels)
+    mw.plot.forest(cox, ax=ax)
+    (points,) = [line for line in ax.lines if line.get_marker() == "s"]
+    np.testing.assert_allclose(points.get_xdata(), cox.table["hazard_ratio"].dropna())
+    assert ax.get_xscale() == "log"

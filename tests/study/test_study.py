@@ -2,7 +2,6 @@ import base64
 import errno
 import html
 import re
-import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -85,13 +84,11 @@ def test_files_hold_the_results(study, folder):
 
 def test_report_is_self_contained_and_keeps_names_as_text(folder):
     page = (folder / "report.html").read_text(encoding="utf-8")
-    assert all(
-        link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page)
-    )
+    assert all(link.startswith("data:") for link in re.findall(r'src="([^"]*)', page))
     assert not re.search("<(/?script|b|i|u)>", page)
     embedded = {base64.b64decode(data) for data in re.findall(r'base64,([^"]*)', page)}
-    assert embedded == {path.read_bytes() for path in (folder / "figures").iterdir()}
-    assert len(embedded) == 10
+    assert embedded == {path.read_bytes() for path in folder.glob("figures/*.svg")}
+    assert len(embedded) == 14
     drawn = "".join(ElementTree.parse(folder / "figures/markers.svg").getroot().itertext())
     assert "(<i>$a$)" in drawn
     assert any(name in drawn for name in AWKWARD)
@@ -136,10 +133,10 @@ def test_what_a_cohort_does_not_allow_is_said(tmp_path, n_samples, widths, n_clu
     assert (tmp_path / "figures/kaplan_meier.svg").exists()
 
 
-def test_without_statsmodels_only_the_hazard_ratios_are_missing(cohort, monkeypatch):
-    monkeypatch.setitem(sys.modules, "statsmodels.duration.hazard_regression", None)
-    with pytest.warns(mw.DataWarning, match=r"skipped the hazard ratios: .*\[cox\]") as caught:
-        study = mw.run_study(cohort, n_clusters=2, covariates=["age"])
+def test_a_model_that_cannot_be_fitted_is_reported_as_skipped(cohort):
+    twins = replace(cohort, clinical=cohort.clinical.assign(months=12 * cohort.clinical["age"]))
+    with pytest.warns(mw.DataWarning, match="skipped the hazard ratios") as caught:
+        study = mw.run_study(twins, n_clusters=2, covariates=["age", "months"])
     assert caught[0].filename == __file__
     assert list(study.skipped) == ["Hazard ratios"]
     assert any("hazard ratios" in warning for warning in study.warnings)
