@@ -1,5 +1,7 @@
 """`multiplexwalk predict`: new patients into the subtypes of a saved model."""
 
+import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +57,7 @@ def predict(model: Path, omics: tuple[str, ...], out: Path, **parsed: object) ->
         tables = {
             name: options[name] for name in ("survival", "clinical", *cohorts.SURVIVAL_COLUMNS)
         }
-        cohort = mw.read_cohort(files, **tables, **reading.chosen(reading.OMICS, options, files))
+        cohort = _read(files, tables, reading.chosen(reading.OMICS, options, files), subtypes)
         if options["time_unit"] and cohort.survival is not None:
             cohort.survival.attrs["time_unit"] = options["time_unit"]
         known = cohorts.labels(known_file, options["known_subtypes"], cohort, "--known-subtypes")
@@ -68,6 +70,40 @@ def predict(model: Path, omics: tuple[str, ...], out: Path, **parsed: object) ->
     for line in [*placed.summary(), "", *cohort.notes]:
         common.say(line)
     common.say(f"Results are in {out}; start with report.html.")
+
+
+def _read(
+    files: dict[str, Path], tables: dict[str, Any], chosen: dict[str, Any], model: "mw.SubtypeModel"
+) -> "mw.Cohort":
+    """Where the files leave in doubt which side holds the patients, the model's features tell."""
+    try:
+        return mw.read_cohort(files, **tables, **chosen)
+    except mw.InputError:
+        asked = chosen.get("samples_in", {})
+        if not isinstance(asked, dict):
+            raise
+        features = {str(feature) for own in model.features.values() for feature in own}
+        found = {
+            name: side
+            for name in files
+            if name not in asked and (side := _side(name, files[name], chosen, features))
+        }
+        if not found:
+            raise
+    return mw.read_cohort(files, **tables, **chosen | {"samples_in": found | asked})
+
+
+def _side(name: str, file: Path, chosen: dict[str, Any], features: set[str]) -> str | None:
+    """The side opposite to the one that names more of the `features`."""
+    own = {
+        key: value.get(name) if isinstance(value, dict) else value for key, value in chosen.items()
+    }
+    shared = {"rows": 0, "columns": 0}
+    for side in shared:
+        with suppress(mw.InputError), warnings.catch_warnings(action="ignore"):
+            for table in mw.read_omics({name: file}, **own | {"samples_in": side}).values():
+                shared[side] += len(features.intersection(map(str, table.columns)))
+    return None if shared["rows"] == shared["columns"] else max(shared, key=shared.__getitem__)
 
 
 def _column(cohort: "mw.Cohort", known: "str | pd.Series | None") -> "pd.Series | None":

@@ -62,8 +62,7 @@ def _layer(about: dict[str, Any], n_subtypes: int) -> LayerModel:
     names = {key: exact.index_of(archive.unpacked(about["units"][key])) for key in _INDEXES}
     units, discriminant = Units(**about["units"] | names), Discriminant(**about["discriminant"])
     by_feature = [units.means, units.spreads, discriminant.centres.T, *discriminant[1:]]
-    if {len(own) for own in by_feature} != {len(units.features)} or len(
-        discriminant.centres
-    ) != n_subtypes:
+    widths = {len(own) for own in by_feature}
+    if widths != {len(units.features)} or len(discriminant.centres) != n_subtypes:
         raise ValueError("its arrays do not go together")
     return LayerModel(**about | {"units": units, "discriminant": discriminant})

@@ -1,4 +1,4 @@
-"""One layer's part of a model: where the subtypes lie, and how far out a patient of theirs may be."""
+"""One layer's part of a model: where the subtypes lie, and how far out their patients may be."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from multiplexwalk.prediction.units import Units
 N_FOLDS = 5
 # A standard score counts for no more than this, so that no single feature decides.
 _FARTHEST = 5
-# A patient fits within this many deviations of the held-out ones, or as far out as this share of them.
+# A patient fits within this many deviations of the held-out ones, or where this share of them lie.
 _DEVIATIONS, _COVERED = 3.5, 0.99
 # A table is of another population if its median patient lies this many deviations out. Of its
 # patients, only those within the second number are then placed.

@@ -53,8 +53,9 @@ class SubtypeModel(Displayed):
     --------
     >>> import multiplexwalk as mw
     >>> cohort = mw.datasets.planted_groups(60, (20, 20), 3, separation=12)
-    >>> mw.run_study(cohort, evidence=False).model
-    <SubtypeModel: 3 subtypes of 60 samples in 2 layers ('layer1', 'layer2'), 100% right when held out>
+    >>> model = mw.run_study(cohort, evidence=False).model
+    >>> model.sizes.tolist(), model.accuracy.to_dict()
+    ([20, 20, 20], {'layer1': 1.0, 'layer2': 1.0, 'all': 1.0})
     """
 
     sizes: pd.Series
@@ -196,7 +197,8 @@ class SubtypeModel(Displayed):
         if reading.scores is None:
             misfit[usable] = np.inf
             warn(
-                f"new layer {name!r} places nobody: {reading.name}. Give values that are not standardised."
+                f"new layer {name!r} places nobody: {reading.name}. "
+                "Give values that are not standardised."
             )
             return likelihoods, misfit, reading.name
         deviations = np.empty((len(usable), 2))
@@ -207,9 +209,10 @@ class SubtypeModel(Displayed):
         misfit[usable] = model.misfit(deviations)
         if 2 * (misfit > 1).sum() > len(usable):
             warn(
-                f"new layer {name!r} lies far outside the training cohort: {(misfit > 1).sum():,} of "
-                f"{counted(len(usable), 'patient')} fit no subtype there. Check that it is the same "
-                "assay of the same disease. For another platform, try align='cohort' (--align cohort)."
+                f"new layer {name!r} lies far outside the training cohort: {(misfit > 1).sum():,} "
+                f"of {counted(len(usable), 'patient')} fit no subtype there. Check that it is the "
+                "same assay of the same disease. For another platform, try align='cohort' "
+                "(--align cohort)."
             )
         return likelihoods, misfit, reading.name
 

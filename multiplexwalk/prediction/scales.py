@@ -135,7 +135,8 @@ def _among_themselves(model: LayerModel, values: np.ndarray, priors: np.ndarray)
     mix = priors
     if _variety(model, scores(values, mix), priors) < _LEAST_VARIETY:
         return Reading(
-            "once standardised among themselves, the patients are too alike to be of several subtypes",
+            "once standardised among themselves, "
+            "the patients are too alike to be of several subtypes",
             None,
         )
     for _ in range(_MIX_STEPS):

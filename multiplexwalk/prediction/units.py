@@ -69,15 +69,14 @@ class Units:
 
     @cached_property
     def deviations(self) -> np.ndarray:
-        """The `spreads`, but a feature that is nearly always 0 is not far out whenever it is not."""
+        """The `spreads`, but a feature that is nearly always 0 is not far out when it is not."""
         is_sparse = self.data_type == "binary" or self.reference is not None
         deviations = np.maximum(self.spreads, np.median(self.spreads) * is_sparse)
         return np.where(deviations > 0, deviations, 1)
 
     def at_equal_depth(self, amounts: np.ndarray) -> np.ndarray:
-        assert (
-            self.reference is not None and self.is_common is not None
-        )  # only amounts have a depth
+        # Only amounts have a depth.
+        assert self.reference is not None and self.is_common is not None
         amounts, is_seen = np.maximum(amounts, 0), ~np.isnan(amounts)
         depths = divide(np.nansum(amounts, axis=1), is_seen @ self.reference)
         ratios = amounts[:, self.is_common] / self.reference[self.is_common]

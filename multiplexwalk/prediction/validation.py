@@ -8,6 +8,7 @@ import pandas as pd
 from multiplexwalk.errors import InputError
 from multiplexwalk.omics.labels import Labels, named_labels
 from multiplexwalk.prediction.result import Assignment
+from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.steps import Steps
 from multiplexwalk.subtypes.clinical import compare_labels
 from multiplexwalk.survival import logrank
@@ -32,6 +33,10 @@ def validated(
     n_jobs: int | None,
 ) -> Assignment:
     labels, steps = placed.labels.dropna(), Steps(None)
+    if labels.empty:
+        if known is not None or survival is not None:
+            warn("no patient was placed, so there is nothing to validate.")
+        return placed
     if known is not None:
         known = named_labels(known, "known labels", placed.labels.index)
         with steps.attempt("Comparison with known labels", requested=True):

@@ -26,7 +26,7 @@ def test_held_out_adrenocortical_patients_get_the_subtype_of_the_full_run():
     labels = mw.cluster(mw.fusion.run(tables).fused).labels
     folds = [labels.index[start::5] for start in range(5)]
     found = pd.concat(mw.assign(*split(tables, fold), labels.drop(fold)).labels for fold in folds)
-    assert (found[labels.index] == labels).mean() >= 0.85
+    assert (found[labels.index] == labels).sum() >= 0.85 * len(labels)
 
 
 def test_planted_groups_are_recovered_and_nothing_is_changed(case):
@@ -63,7 +63,12 @@ def test_patients_may_lack_features(case):
     with pytest.warns(mw.DataWarning, match="lacks 60 of the 120 training features"):
         found = mw.assign({"a": half}, old, labels)
     expected = mw.assign(half, old["a"].iloc[:, ::2], labels)
-    pd.testing.assert_frame_equal(found.probabilities, expected.probabilities)
+    # The model was calibrated on every feature, so it is less sure than one of the half alone.
+    assert (found.labels == expected.labels).mean() > 0.9
+    assert found.confidence.mean() < expected.confidence.mean()
+    with pytest.warns(mw.DataWarning, match="lacks 60 of the 120 training features"):
+        plain = mw.assign({"a": half.drop(columns="unknown")}, old, labels)
+    pd.testing.assert_frame_equal(found.probabilities, plain.probabilities)
     holes = new["a"].mask(np.random.default_rng(0).random(new["a"].shape) < 0.3)
     assert (mw.assign({"a": holes}, old, labels).labels == truth).mean() > 0.9
 
@@ -95,9 +100,25 @@ def test_sparse_tables_and_a_sampled_reference(case):
 
 
 def test_other_units_are_noticed(case):
-    new, old, labels, _ = case
+    new, old, labels, truth = case
+    result = mw.assign({"a": 2 ** (new["a"] + 6)}, old, labels)
+    assert result.scales["a"] != "as given"
+    assert (result.labels == truth).sum() >= 27
+    assert (result.labels != truth).sum() == 0
+    # Too few features to tell a scale by.
     with pytest.warns(mw.DataWarning, match="'a' lies far outside"):
-        mw.assign({"a": 2 ** (new["a"] + 6)}, old, labels)
+        result = mw.assign({"a": 2 ** (new["a"] + 6)}, {"a": old["a"].iloc[:, :10]}, labels)
+    assert result.labels.isna().all()
+
+
+def test_a_layer_with_over_80_percent_missing_counts_as_lacking(case):
+    new, old, labels, _ = case
+    table = new["a"].copy()
+    table.iloc[0, 23:] = table.iloc[1, 25:] = np.nan
+    result = mw.assign(new | {"a": table}, old, labels)
+    assert result.layers["a"].tolist() == [False] + [True] * 29
+    only_b = mw.assign({"b": new["b"]}, old, labels)
+    np.testing.assert_allclose(result.probabilities[:1], only_b.probabilities[:1])
 
 
 def test_bad_input_is_named(case):
