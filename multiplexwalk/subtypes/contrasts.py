@@ -103,7 +103,7 @@ def _contrast_block(layers: dict[str, LabelledLayer], task: tuple[str, Matrix]) 
 
 
 def _mid_ranks(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each value's rank in its row, where gaps come last, and each row's sum of t³ - t over ties."""
+    """Each value's rank in its row, with gaps last, and each row's sum of t³ - t over ties."""
     order = lines.argsort(axis=1)
     ordered = np.take_along_axis(lines, order, axis=1)
     is_new = np.ones(lines.shape, dtype=bool)
@@ -149,7 +149,9 @@ def leanings(table: pd.DataFrame) -> pd.DataFrame:
         raise InputError(
             f"expected the result of differential or rank_features; it lacks {preview(lacking)}."
         )
-    subtypes = pd.Categorical(table["highest_in"]).categories
+    # Read from a file, numbered subtypes are floats if a constant feature has left a gap.
+    named = pd.concat([table["highest_in"], table["lowest_in"]]).convert_dtypes()
+    subtypes = pd.Categorical(named).categories
     parts = []
     for subtype in subtypes[[f"mean_{name}" in table for name in subtypes]]:
         score = table[f"mean_{subtype}"]

@@ -89,7 +89,7 @@ class Outcomes(Displayed):
         >>> import multiplexwalk as mw
         >>> acc = mw.datasets.load_acc()
         >>> print(mw.assign(acc, acc, acc.labels).survival.summary()[1])
-        Subtype COC3 fares worst (median 662 days), and subtype COC1 best (median not reached).
+        Subtype COC3 fares worst (median 1,355 days), and subtype COC1 best (median not reached).
         """
         if not (test := self.logrank):
             return []
@@ -103,8 +103,8 @@ class Outcomes(Displayed):
         if differs:
             worst, best = self.risks.index[[0, -1]]
             sentences.append(
-                f"Subtype {worst} fares worst ({median_text(self, worst)}), and subtype {best} best "
-                f"({median_text(self, best)})."
+                f"Subtype {worst} fares worst ({median_text(self, worst)}), and subtype {best} "
+                f"best ({median_text(self, best)})."
             )
         if (cox := self.hazards) and len(cox.table) > cox.degrees_of_freedom:
             claim = "add" if cox.pvalue < SIGNIFICANT else "do not clearly add"
@@ -114,12 +114,14 @@ class Outcomes(Displayed):
             )
         if cox and (drift := cox.proportionality["pvalue"].iloc[-1]) < SIGNIFICANT:
             sentences.append(
-                f"The hazards are not proportional (p = {drift:.2g}), so the hazard ratios are averages over time."
+                f"The hazards are not proportional (p = {drift:.2g}), so the hazard ratios are "
+                "averages over time."
             )
         if interaction := self.interaction:
             claim = "differs" if interaction.pvalue < SIGNIFICANT else "does not clearly differ"
             sentences.append(
-                f"The treatment's effect {claim} between the groups (interaction p = {interaction.pvalue:.2g})."
+                f"The treatment's effect {claim} between the groups "
+                f"(interaction p = {interaction.pvalue:.2g})."
             )
         return sentences
 

@@ -70,8 +70,10 @@ def covariate_terms(covariates: pd.DataFrame, event: np.ndarray) -> list[Term]:
         codes, levels = in_order(column)
         if len(levels) < 2:
             raise InputError(f"the covariate {quoted(name)} has one value only. Leave it out.")
+        # The test of proportional hazards has rows of its own under these names.
+        variable = f"{name} (covariate)" if name in ("subtype", "all") else str(name)
         if column.dtype.kind in "iuf":
-            terms.append(Term(str(name), "one unit less", str(name), column.to_numpy(float)))
+            terms.append(Term(str(name), "one unit less", variable, column.to_numpy(float)))
             continue
         if len(levels) > _MAX_LEVELS:
             raise InputError(
@@ -80,7 +82,7 @@ def covariate_terms(covariates: pd.DataFrame, event: np.ndarray) -> list[Term]:
                 f"{_MAX_LEVELS} at most."
             )
         commonest = levels[np.argmax(np.bincount(codes) * (np.bincount(codes, event) > 0))]
-        terms += _levels(str(name), f"{name}: ", codes, levels, commonest)
+        terms += _levels(variable, f"{name}: ", codes, levels, commonest)
     return terms
 
 

@@ -12,7 +12,7 @@ import multiplexwalk as mw
 from multiplexwalk.numerics.partitions import adjusted_rand_index
 from multiplexwalk.numerics.spectra import line_spectrum
 from multiplexwalk.numerics.spectra.line_clusters import cluster_lines
-from multiplexwalk.subtypes import markers
+from multiplexwalk.subtypes import feature_blocks
 from tests.subtypes import plain
 
 
@@ -127,7 +127,7 @@ def test_order_blocks_and_threads_change_nothing(monkeypatch):
     table, labels = graded(64, 30)
     tables = {"a": table.assign(twin=table["f29"]), "b": table}
     expected = mw.rank_features(tables, labels, n_jobs=1)
-    monkeypatch.setattr(markers, "_BLOCK_VALUES", 1)
+    monkeypatch.setattr(feature_blocks, "_BLOCK_VALUES", 1)
     turned = {name: tables[name].iloc[::-1, ::-1] for name in "ba"}
     pd.testing.assert_frame_equal(mw.rank_features(turned, labels[::-1], n_jobs=2), expected)
 

@@ -81,7 +81,8 @@ def test_tiny_pvalues_do_not_round_to_zero():
 
 
 def test_permutation_pvalue_at_its_floor_is_shown_as_a_bound():
-    result = survival.logrank(range(30), [1] * 30, [1] * 15 + [2] * 15, max_permutations=9_999)
+    columns = range(30), [1] * 30, [1] * 15 + [2] * 15
+    result = survival.logrank(*columns, method="permutation", max_permutations=9_999)
     assert (result.pvalue, result.pvalue_text) == (1e-4, "p ≤ 0.0001")
 
 
