@@ -90,18 +90,20 @@ def _read(
         }
         if not found:
             raise
-    return mw.read_cohort(files, **tables, **chosen | {"samples_in": found | asked})
+    chosen = chosen | {"samples_in": found | asked}
+    return mw.read_cohort(files, **tables, **chosen)
 
 
 def _side(name: str, file: Path, chosen: dict[str, Any], features: set[str]) -> str | None:
     """The side opposite to the one that names more of the `features`."""
-    own = {
+    own: dict[str, Any] = {
         key: value.get(name) if isinstance(value, dict) else value for key, value in chosen.items()
     }
     shared = {"rows": 0, "columns": 0}
     for side in shared:
+        own["samples_in"] = side
         with suppress(mw.InputError), warnings.catch_warnings(action="ignore"):
-            for table in mw.read_omics({name: file}, **own | {"samples_in": side}).values():
+            for table in mw.read_omics({name: file}, **own).values():
                 shared[side] += len(features.intersection(map(str, table.columns)))
     return None if shared["rows"] == shared["columns"] else max(shared, key=shared.__getitem__)
 

@@ -149,7 +149,8 @@ def parsing(suffix: str) -> Iterator[None]:
         raise InputError(
             f"this is cut short, or is not {suffix} at all ({error}). Export it again."
         ) from None
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+    # To zipfile, damage can look like a feature that it lacks, which is a RuntimeError.
+    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
         found = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"this is not valid {suffix} ({found}). Export it again.") from None
 

@@ -1,6 +1,5 @@
 """Reading a saved model of subtypes."""
 
-from multiplexwalk.errors import InputError
 from multiplexwalk.io.graphs import parsing
 from multiplexwalk.io.source import open_bytes
 from multiplexwalk.prediction import archive
@@ -31,7 +30,4 @@ def read_model(path: PathLike) -> SubtypeModel:
     1.0
     """
     with open_bytes(path) as stream, parsing(".mwz"):
-        try:
-            return SubtypeModel(**archive.read(stream))
-        except RuntimeError as error:  # zipfile's, where damage looks like a feature that it lacks
-            raise InputError(f"cannot be read ({error}). Check that the file is whole.") from error
+        return SubtypeModel(**archive.read(stream))

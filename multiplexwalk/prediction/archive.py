@@ -65,4 +65,5 @@ def _layer(about: dict[str, Any], n_subtypes: int) -> LayerModel:
     widths = {len(own) for own in by_feature}
     if widths != {len(units.features)} or len(discriminant.centres) != n_subtypes:
         raise ValueError("its arrays do not go together")
-    return LayerModel(**about | {"units": units, "discriminant": discriminant})
+    parts: dict[str, Any] = about | {"units": units, "discriminant": discriminant}
+    return LayerModel(**parts)

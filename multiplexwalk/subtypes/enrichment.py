@@ -220,13 +220,11 @@ def _enrich_ranks(
     scores: object, gene_sets: Mapping[str, Iterable[Hashable]], min_size: int
 ) -> pd.DataFrame:
     if isinstance(scores, pd.Series) and pd.api.types.is_numeric_dtype(scores):
-        scores = scores.dropna()
-        universe = _Universe(scores.index, gene_sets, min_size)
+        known: pd.Series = scores.dropna()
+        universe = _Universe(known.index, gene_sets, min_size)
         if universe.sets.empty:
             raise _no_match(universe.genes, gene_sets, min_size)
-        return _best_first(
-            universe.test_ranks(universe.locate(scores.index), scores.to_numpy(float))
-        )
+        return _best_first(universe.test_ranks(universe.locate(known.index), known.to_numpy(float)))
     if not isinstance(scores, pd.DataFrame):
         raise InputError("'ranks' needs the result of differential, or a Series of scores by gene.")
     tables = {

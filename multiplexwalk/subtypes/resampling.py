@@ -342,8 +342,9 @@ def _doubt(by_subtype: pd.Series, separation: pd.DataFrame, pvalue: float) -> st
         return f"there are too few samples to resample {k} groups"
     if len(weak := by_subtype[~(by_subtype >= MIN_OVERLAP)]):
         return (
-            f"of the {k} groups, {preview(weak.index, 15)} did not come back when a fifth of the "
-            f"samples was left out (Jaccard index down to {weak.fillna(0).min():.2f})"
+            f"group{'s' * (len(weak) > 1)} {preview(weak.index, 15)} did not come back when a "
+            "fifth of the samples was left out "
+            f"(Jaccard index down to {weak.fillna(0).min():.2f})"
         )
     if pvalue > MAX_PVALUE:
         return (

@@ -104,7 +104,7 @@ def unknown_compression(data):
         (lambda data: data[: len(data) // 2], "cut short|file is whole"),
         (lambda data: pickle.dumps({"sizes": [1]}), "not .mwz at all"),
         (lambda data: data[:400] + bytes(20) + data[420:], "file is whole"),
-        (unknown_compression, "file is whole"),
+        (unknown_compression, "not valid .mwz"),
     ],
 )
 def test_a_damaged_file_is_named(path, damage, message):
