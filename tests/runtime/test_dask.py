@@ -14,7 +14,7 @@ import pytest
 import multiplexwalk as mw
 from multiplexwalk.runtime.batches import run_tasks
 from multiplexwalk.runtime.threads import thread_count
-from multiplexwalk.subtypes import markers
+from multiplexwalk.subtypes import feature_blocks
 from tests.runtime.test_parallel import native_threads
 
 distributed = pytest.importorskip("distributed")
@@ -144,7 +144,7 @@ def test_the_cluster_does_the_work_and_gives_the_same_result(client, jobs, name)
 
 @pytest.mark.parametrize("name", SURVIVORS)
 def test_a_killed_worker_changes_nothing(client, jobs, name, monkeypatch):
-    monkeypatch.setattr(markers, "_BLOCK_VALUES", 600)
+    monkeypatch.setattr(feature_blocks, "_BLOCK_VALUES", 600)
     expected, victim = jobs[name](), arm_one(client)
     with joblib.parallel_config(backend="dask"):
         pd.testing.assert_frame_equal(jobs[name](), expected, rtol=1e-9, atol=1e-14)
