@@ -49,6 +49,11 @@ def require_share(name: str, value: object, *, allow_zero: bool = True) -> None:
         raise InputError(f"{name} must be a number in {interval}; found {quoted(value)}.")
 
 
+def require_amount(name: str, value: object) -> None:
+    if not is_weight(value):
+        raise InputError(f"{name} must be a number of at least 0; found {quoted(value)}.")
+
+
 def require_count(name: str, value: object, minimum: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
         raise InputError(

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from multiplexwalk.analysis import cohesion, influence, routes
-from multiplexwalk.analysis.layers import Layers, require_amount
-from multiplexwalk.checks import require_choice, require_count
+from multiplexwalk.analysis.layers import Layers
+from multiplexwalk.checks import require_amount, require_choice, require_count
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex

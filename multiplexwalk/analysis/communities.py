@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.analysis.layers import Layers, require_amount
+from multiplexwalk.analysis.layers import Layers
 from multiplexwalk.analysis.pooling import pooled_partition
-from multiplexwalk.checks import counted, preview, require_count
+from multiplexwalk.checks import counted, preview, require_amount, require_count
 from multiplexwalk.convert.adjacency import canonical
 from multiplexwalk.display import Displayed
 from multiplexwalk.errors import InputError

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.checks import is_weight, quoted, require_type
+from multiplexwalk.checks import require_type
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.coupling import IdentityCoupling
 from multiplexwalk.graphs.layer import Layer
@@ -114,11 +114,6 @@ def as_multiplex(graph: Layer | Multiplex) -> Multiplex:
 
 def pattern(matrix: sparse.csr_array) -> sparse.csr_array:
     return with_data(matrix, np.ones(matrix.nnz))
-
-
-def require_amount(name: str, value: object) -> None:
-    if not is_weight(value):
-        raise InputError(f"{name} must be a number of at least 0; found {quoted(value)}.")
 
 
 def _rescaled(matrix: sparse.csr_array) -> sparse.csr_array:

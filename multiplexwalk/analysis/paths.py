@@ -5,9 +5,9 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from multiplexwalk.analysis.layers import Layers, as_multiplex, require_amount
+from multiplexwalk.analysis.layers import Layers, as_multiplex
 from multiplexwalk.analysis.routes import Routes
-from multiplexwalk.checks import quoted
+from multiplexwalk.checks import quoted, require_amount
 from multiplexwalk.convert.edge_attributes import SEPARATOR, stacked
 from multiplexwalk.errors import InputError
 from multiplexwalk.formats.graph_tables import COUPLING

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.checks import is_weight, preview, quoted, require_type, require_unique
+from multiplexwalk.checks import preview, quoted, require_amount, require_type, require_unique
 from multiplexwalk.convert.adjacency import canonical, numbered_layer, numbered_link
 from multiplexwalk.convert.edge_attributes import (
     SEPARATOR,
@@ -135,8 +135,7 @@ def chosen_edges(
         ("max_weight", max_weight, np.less_equal),
     ):
         if limit is not None:
-            if not is_weight(limit):
-                raise InputError(f"{name} must be a number of at least 0; found {quoted(limit)}.")
+            require_amount(name, limit)
             is_kept &= meets(edges["weight"].to_numpy(), limit)
     return is_kept if where is None else is_kept & _meets(edges, where)
 

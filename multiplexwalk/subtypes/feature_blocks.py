@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from multiplexwalk.errors import InputError, about
-from multiplexwalk.numerics.sparse import Matrix, as_dense, stored
+from multiplexwalk.numerics.sparse import Matrix, as_dense
 from multiplexwalk.omics.cleaning import encoded_names, one_hot
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.omics.preprocessing import at_equal_depth, preprocess
@@ -91,8 +91,3 @@ def as_single_features(table: FeatureMatrix) -> tuple[FeatureMatrix, bool]:
     except InputError:  # nothing varies
         return table, False
     return at_equal_depth(table) if is_counts else table, is_counts
-
-
-def is_binary(table: FeatureMatrix) -> bool:
-    cells = stored(table.values)
-    return not table.categories and bool(((cells == 0) | (cells == 1) | (cells != cells)).all())
