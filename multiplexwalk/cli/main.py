@@ -1,6 +1,8 @@
 """The `multiplexwalk` command: runs the subcommand, and turns failures into one line."""
 
+import atexit
 import errno
+import gc
 import signal
 import warnings
 
@@ -14,11 +16,16 @@ from multiplexwalk.cli.rank import rank
 from multiplexwalk.cli.subtype import subtype
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Shell(click.Group):
     def __call__(self, *args: object, **kwargs: object) -> object:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # `kill` is Ctrl-C too
+        # Nearly all objects are those of the libraries, and searching them for garbage, during
+        # the run and at its end, takes a tenth of a small run's time.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         return super().__call__(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> object:

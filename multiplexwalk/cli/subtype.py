@@ -195,7 +195,7 @@ def subtype(omics: tuple[str, ...], out: Path, **parsed: object) -> None:
         )
         common.step("Writing")
         with_report = not (options["no_report"] or options["subtypes_only"])
-        study.write(draft, report=with_report)
+        study.write(draft, report=with_report, n_jobs=options["jobs"])
         draft.describe("subtype", cohort.files | extras, options | study.parameters)
     for line in [*study.summary(), "", *cohort.notes]:
         common.say(line)

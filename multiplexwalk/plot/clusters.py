@@ -1,5 +1,6 @@
 """The shape of the clusters: principal components, the choice of k, and the layers' support."""
 
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from scipy import sparse
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.numerics.sparse import normalize_rows, without_diagonal
+from multiplexwalk.numerics.spectra.pca import principal_components
 from multiplexwalk.omics.labels import Labels, in_order
 from multiplexwalk.plot.canvas import axes, literal
 from multiplexwalk.plot.marks import labels_of_nodes, open_frame, side_legend
@@ -97,12 +99,14 @@ def pca(fused: Layer, labels: Labels, *, ax: Axes | None = None) -> Axes:
 
 def _principal_components(rows: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
     """The scores on two components, and their shares of the variance."""
-    from sklearn.decomposition import PCA
-
     if not rows.nnz:
         raise InputError("the network has no edges, so it has no principal components.")
-    model = PCA(2, svd_solver="arpack", tol=1e-4, random_state=0)
-    return model.fit_transform(rows), model.explained_variance_ratio_
+    n = rows.shape[0]
+    vectors, squares = principal_components(rows, np.full((n, 1), n**-0.5), 2)
+    # The solver leaves each axis's direction open, and finds only one if the rows lie on a line.
+    vectors *= np.sign(vectors[abs(vectors).argmax(axis=0), range(len(squares))])
+    total, lacking = rows.power(2).sum() - n * (rows.mean(axis=0) ** 2).sum(), (0, 2 - len(squares))
+    return np.pad(vectors * squares**0.5, ((0, 0), lacking)), np.pad(squares / total, lacking)
 
 
 def cluster_number(vote: "Vote", *, chosen: int | None = None, ax: Axes | None = None) -> Axes:
@@ -140,9 +144,8 @@ def cluster_number(vote: "Vote", *, chosen: int | None = None, ax: Axes | None =
     # The line shares the bars' axes and has its own scale, so that one axes holds the figure.
     scale = 7 / (vote.eigengaps.max() or 1)
     (line,) = ax.plot(vote.eigengaps * scale, "o-", color=_ACCENT, markersize=4, clip_on=False)
-    right = ax.secondary_yaxis(
-        "right", functions=(lambda y: np.divide(y, scale), lambda y: np.multiply(y, scale))
-    )
+    to_score, to_votes = partial(np.multiply, 1 / scale), partial(np.multiply, scale)
+    right = ax.secondary_yaxis("right", functions=(to_score, to_votes))
     right.set_ylabel("Eigengap score", color=_ACCENT)
     right.tick_params(colors=_ACCENT)
     handles = [bars[ks.get_loc(vote.top_two[0])], line]

@@ -56,5 +56,6 @@ def recall_curve(
     ax.set(xlabel="Rank", ylabel="Share of held-out genes at or above the rank")
     ax.xaxis.set_major_formatter("{x:,.0f}")
     open_frame(ax)
-    ax.legend(loc="best", edgecolor="none")
+    # A curve may pass through any corner, so the legend stands above the axes.
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize="small")
     return ax

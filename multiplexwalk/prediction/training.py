@@ -22,19 +22,19 @@ from multiplexwalk.runtime.threads import limit_threads
 from multiplexwalk.subtypes.grouping import Grouping, labelled_tables
 from multiplexwalk.subtypes.sampling import draw_samples
 
-MAX_SAMPLES = 5000
+_MAX_SAMPLES = 5000
 # The mean of fewer patients than this would give their profiles away.
-FEWEST_IN_A_MEAN = 3
+_FEWEST_IN_A_MEAN = 3
 
 
 def train(
     tables: Mapping[str, FeatureMatrix],
     everyone: Grouping,
-    *,
     data_types: Mapping[str, str],
     survival: pd.DataFrame | None,
-    max_samples: int,
-    fewest: int,
+    *,
+    max_samples: int = _MAX_SAMPLES,
+    fewest: int = _FEWEST_IN_A_MEAN,
     n_jobs: int | None,
 ) -> SubtypeModel:
     """A subtype is left out of a layer, or of the model, where it has under `fewest` samples."""
@@ -90,7 +90,7 @@ def assign(
     tables: Tables | Table,
     labels: Labels,
     *,
-    max_samples: int = MAX_SAMPLES,
+    max_samples: int = _MAX_SAMPLES,
     n_jobs: int | None = None,
 ) -> Assignment:
     """Place new patients in the subtypes of a training cohort, or mark them as fitting none.
@@ -131,6 +131,7 @@ def assign(
     if isinstance(given, Mapping) and given.keys() <= training.keys() and given:
         training = {name: table for name, table in training.items() if name in given}
     survival = tables.survival if isinstance(tables, Cohort) else None
-    options = {"max_samples": max_samples, "fewest": 1}
-    model = train(training, grouping, data_types={}, survival=survival, n_jobs=n_jobs, **options)
+    model = train(
+        training, grouping, {}, survival, max_samples=max_samples, fewest=1, n_jobs=n_jobs
+    )
     return model.predict(new_tables, n_jobs=n_jobs)

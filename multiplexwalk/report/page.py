@@ -1,6 +1,7 @@
 """report.html: one page with no script and no outside resource."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -28,14 +29,13 @@ from multiplexwalk.survival.outcomes import SIGNIFICANT, Outcomes, median_text
 from multiplexwalk.view.style import category_colors
 
 
-def render_page(
-    study: Results,
-    tables: dict[str, pd.DataFrame],
-    figures: dict[str, str],
-    failures: dict[str, str],
-) -> str:
+def page_renderer(
+    study: Results, tables: dict[str, pd.DataFrame], failures: dict[str, str]
+) -> Callable[..., str]:
+    """A function from the `figures` to the page. The rest is done now, while those are drawn."""
     colors, methods = category_colors(study.labels), methods_paragraph(study)
-    return template("report.html", colors).render(
+    return partial(
+        template("report.html", colors).render,
         study=study,
         suspicions=suspicions(study),
         verdict=verdict(study),
@@ -45,7 +45,6 @@ def render_page(
         methods=methods,
         references=references(methods),
         tables=tables,
-        figures=figures,
         skipped=study.skipped | failures,
         characteristics=_without_repeats(tables.get("clinical_characteristics")),
         changes=_changes(tables["preprocessing"]),

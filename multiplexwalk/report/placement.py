@@ -5,6 +5,7 @@ import pandas as pd
 from multiplexwalk.checks import require_type
 from multiplexwalk.formats.tsv import write_table
 from multiplexwalk.prediction.result import Assignment
+from multiplexwalk.report.drawing import writing_figures
 from multiplexwalk.report.folder import write_tables
 from multiplexwalk.report.result_tables import found_tables
 from multiplexwalk.runtime.staging import Draft, PathLike, results_folder
@@ -47,11 +48,12 @@ def write_assignment(
         write_table(patients, draft / "subtypes.tsv")
         write_tables(tables, draft)
         if assignment.survival:
-            from multiplexwalk.report.drawing import write_figures
             from multiplexwalk.report.figures import survival_figures
 
             wanted = survival_figures(assignment.survival, survival, assignment.labels, colors)
-            figures = write_figures(wanted, draft)[0]
+            # Two figures are done before a second process could start.
+            with writing_figures(lambda: wanted, draft, n_jobs=1) as drawn:
+                figures = drawn.figures
         page = template("placement.html", colors).render(
             placed=assignment, patients=patients, tables=tables, figures=figures, limit=MAX_LISTED
         )

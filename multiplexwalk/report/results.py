@@ -7,17 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
-from multiplexwalk.omics.cohort import Cohort, named_tables
+from multiplexwalk.omics.cohort import Cohort
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.prediction.model import SubtypeModel
-from multiplexwalk.prediction.training import FEWEST_IN_A_MEAN, MAX_SAMPLES, train
 from multiplexwalk.subtypes.clinical import LabelAgreement
 from multiplexwalk.subtypes.clustering import Subtypes
+from multiplexwalk.subtypes.contrasts import marker_scores
 from multiplexwalk.subtypes.diagnostics import LayerSupport
-from multiplexwalk.subtypes.grouping import grouping_of
 from multiplexwalk.subtypes.resampling import Stability
 from multiplexwalk.subtypes.vote import Vote
 from multiplexwalk.survival.outcomes import SIGNIFICANT, Outcomes
@@ -52,6 +50,7 @@ class Results:
     markers: pd.DataFrame | None = None
     marker_tables: dict[str, FeatureMatrix] | None = None
     enrichment: pd.DataFrame | None = None
+    model: SubtypeModel | None = None
 
     @property
     def labels(self) -> pd.Series:
@@ -59,31 +58,12 @@ class Results:
         return self.subtypes.labels
 
     @cached_property
-    def model(self) -> SubtypeModel | None:
-        """The model that places new patients in these subtypes. If there is none, see `skipped`."""
-        try:
-            return train(
-                named_tables(self.cohort),
-                grouping_of(self.labels, self.labels.index),
-                data_types=self.settings["data_type"],
-                survival=self.cohort.survival,
-                max_samples=MAX_SAMPLES,
-                fewest=FEWEST_IN_A_MEAN,
-                n_jobs=None,
-            )
-        except InputError as error:
-            self.skipped["Model for new patients"] = str(error)
-            return None
-
-    @cached_property
     def top_markers(self) -> pd.DataFrame | None:
         """Each subtype's rows of `differential` for its five best high and low features."""
         if self.differential is None:
             return None
-        table = self.differential
-        table = table[table["fdr"] < SIGNIFICANT]
-        sizes = table["auc"].sub(0.5).abs() + 1e-9 * np.arctan(table["effect"].abs())
-        table = table.loc[sizes.sort_values(ascending=False, kind="stable").index]
+        table = self.differential[self.differential["fdr"] < SIGNIFICANT]
+        table = table.iloc[np.argsort(-marker_scores(table).abs().to_numpy(), kind="stable")]
         best = table.groupby(["subtype", table["auc"] < 0.5]).head(_TOP_MARKERS)
         return best.sort_values(
             ["subtype", "auc"], ascending=[True, False], kind="stable", ignore_index=True

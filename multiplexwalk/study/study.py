@@ -15,6 +15,7 @@ from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.numerics.spectra.clustering import MAX_CLUSTERS
 from multiplexwalk.omics.cohort import Cohort, Tables, all_samples, named_tables
 from multiplexwalk.omics.labels import Labels
+from multiplexwalk.prediction.training import train
 from multiplexwalk.report.findings import findings
 from multiplexwalk.report.methods import methods_paragraph
 from multiplexwalk.report.result_tables import result_tables, subtype_table
@@ -28,6 +29,7 @@ from multiplexwalk.study.inputs import own_labels, require_matching, study_desig
 from multiplexwalk.study.nuisances import Columns, require_separable, study_nuisances
 from multiplexwalk.study.suspects import artefact_tests
 from multiplexwalk.subtypes.clustering import Spectrum, Subtypes, cluster
+from multiplexwalk.subtypes.grouping import grouping_of
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -79,6 +81,8 @@ class Study(Displayed, Results):
         The tables behind those two, if batches or covariates were taken out of them.
     enrichment
         The table of `enrich`, if gene sets were given.
+    model
+        The `SubtypeModel` that places new patients in these subtypes.
 
     Examples
     --------
@@ -118,7 +122,9 @@ class Study(Displayed, Results):
         """
         return findings(self)
 
-    def write(self, folder: PathLike | Draft, *, report: bool = True) -> None:
+    def write(
+        self, folder: PathLike | Draft, *, report: bool = True, n_jobs: int | None = None
+    ) -> None:
         """Write the subtypes, the fused network, the tables and the report into a folder.
 
         The files are `subtypes.tsv`, `model.mwz`, `fused.graphml`, `fused.cx2`, `tables/`,
@@ -132,6 +138,9 @@ class Study(Displayed, Results):
             The folder, which is made if need be; or a `Draft`, to publish them with other files.
         report
             False leaves out `figures/` and `report.html`.
+        n_jobs
+            The number of threads. None takes every core, or what an enclosing call allows. With
+            more than one, a second process helps to draw the figures.
 
         Examples
         --------
@@ -144,7 +153,7 @@ class Study(Displayed, Results):
         """
         from multiplexwalk.report.folder import write_study
 
-        write_study(self, folder, report)
+        write_study(self, folder, report, n_jobs)
 
     def _headline(self) -> str:
         return " ".join(self.summary()[:2])
@@ -228,7 +237,7 @@ def run_study(
     enrichment
         The method of `enrich`: "markers", or "ranks" for the whole ranking.
     evidence
-        False stops at the subtypes.
+        False stops at the subtypes and their model.
     n_jobs
         The number of threads. None takes every core, or what an enclosing call allows.
     progress
@@ -246,6 +255,7 @@ def run_study(
     >>> study = mw.run_study(cohort, evidence=False, progress=print)
     Building and fusing the layers
     Clustering
+    Model for new patients
     >>> study.subtypes.sizes.to_dict()
     {1: 20, 2: 20, 3: 20}
     """
@@ -301,6 +311,10 @@ def run_study(
                 study, tables, prepared, fusion, design, nuisances, steps, n_jobs
             )
             study = replace(study, **found)
+        with steps.attempt("Model for new patients"):
+            grouping = grouping_of(study.labels, study.labels.index)
+            model = train(tables, grouping, nuisances.data_type, cohort.survival, n_jobs=n_jobs)
+            study = replace(study, model=model)
     for message in study.warnings:
         warn(message)
     return study

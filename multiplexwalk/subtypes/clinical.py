@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from multiplexwalk.checks import counted, preview, require_count, require_unique
 from multiplexwalk.display import Displayed
@@ -18,6 +19,7 @@ from multiplexwalk.numerics.pvalues import false_discovery_rates
 from multiplexwalk.omics.cohort import Cohort
 from multiplexwalk.omics.labels import Labels, in_order, matched, named_labels
 from multiplexwalk.omics.values import as_numbers
+from multiplexwalk.subtypes.count_tables import fisher_pvalues, shuffled_statistics
 
 _MAX_CODES = 8
 _MAX_CATEGORIES = 50
@@ -178,21 +180,22 @@ def _test(column: ClinicalColumn, groups: np.ndarray, seed: int) -> dict[str, An
 
 def _kruskal_wallis(codes: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
     """H is n - 1 times the share of the ranks' variance that lies between groups."""
-    from scipy.stats import kruskal
-
-    statistic, pvalue = kruskal(*(codes[groups == group] for group in range(groups.max() + 1)))
-    return _outcome("Kruskal-Wallis", statistic, max(statistic, 0) / (len(codes) - 1), pvalue)
+    ties, sizes = np.bincount(codes), np.bincount(groups)
+    ranks = (ties.cumsum() - (ties + len(codes)) / 2)[codes]  # less their mean
+    share = (np.bincount(groups, ranks) ** 2 / sizes).sum() / (ranks @ ranks)
+    statistic = (len(codes) - 1) * share
+    return _outcome("Kruskal-Wallis", statistic, share, chdtrc(len(sizes) - 1, statistic))
 
 
 def _independence(counts: np.ndarray, seed: int) -> dict[str, Any]:
-    from scipy.stats import chi2_contingency, fisher_exact
-
-    statistic, pvalue, _, expected = chi2_contingency(counts, correction=False)
-    draws = 0
+    rows, columns = counts.sum(axis=1), counts.sum(axis=0)
+    expected = np.outer(rows, columns) / rows.sum()
+    statistic, draws = ((counts - expected) ** 2 / expected).sum(), 0
     if expected.min() >= 1 and np.mean(expected >= 5) >= 0.8:  # Cochran's rule
-        test = "chi-squared"
+        test, pvalue = "chi-squared", chdtrc((len(rows) - 1) * (len(columns) - 1), statistic)
     elif counts.size == 4:
-        test, pvalue = "Fisher", fisher_exact(counts).pvalue
+        cells = np.array([[counts[0, 0], rows[0], columns[0], rows.sum()]])
+        test, pvalue = "Fisher", fisher_pvalues(cells)[0]
     else:
         test, (pvalue, draws) = "permutation", _shuffled_pvalue(counts, statistic, seed)
     share = statistic / (counts.sum() * (min(counts.shape) - 1))
@@ -201,12 +204,10 @@ def _independence(counts: np.ndarray, seed: int) -> dict[str, Any]:
 
 def _shuffled_pvalue(counts: np.ndarray, statistic: float, seed: int) -> tuple[float, int]:
     """The share of random tables with the same margins whose χ² is as large, and their number."""
-    from scipy.stats import random_table
-
-    tables = random_table(np.sort(counts.sum(axis=1)), np.sort(counts.sum(axis=0)), seed=seed)
-    weights, hits, draws = 1 / tables.mean().ravel(), 0, 0
+    margins = np.sort(counts.sum(axis=1)), np.sort(counts.sum(axis=0))
+    rng, hits, draws = np.random.default_rng(seed), 0, 0
     for size in _TABLE_BATCHES:
-        shuffled = tables.rvs(size).reshape(size, -1) ** 2 @ weights - counts.sum()
+        shuffled = shuffled_statistics(*margins, size, rng)
         hits, draws = hits + int(np.sum(shuffled >= statistic - 1e-7)), draws + size
         if hits >= _ENOUGH_HITS:
             break

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln, ndtr
+from scipy.special import ndtr
 
 from multiplexwalk.checks import preview
 from multiplexwalk.errors import InputError
@@ -11,6 +11,7 @@ from multiplexwalk.numerics.sparse import Matrix
 from multiplexwalk.omics.cohort import Tables
 from multiplexwalk.omics.labels import Labels
 from multiplexwalk.omics.matrix import Table
+from multiplexwalk.subtypes.count_tables import fisher_pvalues
 from multiplexwalk.subtypes.feature_blocks import LabelledLayer, score_features
 from multiplexwalk.subtypes.grouping import labelled_tables
 
@@ -97,7 +98,7 @@ def _contrast_block(layers: dict[str, LabelledLayer], task: tuple[str, Matrix]) 
         pvalues = np.minimum(2 * ndtr((0.5 - abs(wins - pairs / 2)) / np.sqrt(variance.clip(0))), 1)
     is_binary = ((lines == 0) | (lines == 1)).all(axis=1, keepdims=True) & (pairs > 0)
     cells = [np.broadcast_to(own, n.shape)[is_binary] for own in (sums, n, total, n_all)]
-    pvalues[is_binary] = _fisher(np.column_stack(cells).astype(int))
+    pvalues[is_binary] = fisher_pvalues(np.column_stack(cells).astype(int))
     shares = (np.where(is_binary, own, np.nan) for own in (means, others))
     return np.stack([means - others, wins / pairs, pvalues, *shares, n], axis=1)
 
@@ -117,18 +118,10 @@ def _mid_ranks(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ranks, np.bincount(rows, lengths.astype(float) ** 3 - lengths, len(lines))
 
 
-def _fisher(tables: np.ndarray) -> np.ndarray:
-    """Two-sided p-values, for rows of the 1s in the subtype, its size, and the same of everyone."""
-    distinct, same = np.unique(tables, axis=0, return_inverse=True)
-    hits, size, ones, n = distinct.T[:, :, None]
-    possible = np.arange(np.minimum(size, ones).max(initial=0) + 1)
-    cells = np.stack(
-        np.broadcast_arrays(possible, ones - possible, size - possible, n - ones - size + possible)
-    )
-    logs = -gammaln(np.maximum(cells, -1) + 1).sum(axis=0)
-    chances = np.exp(logs - logs.max(axis=1, keepdims=True))
-    is_as_rare = logs <= np.take_along_axis(logs, hits, axis=1) + 1e-7
-    return ((chances * is_as_rare).sum(axis=1) / chances.sum(axis=1))[same]
+def marker_scores(table: pd.DataFrame) -> pd.Series:
+    """For each row of `differential`, from -1/2 for a perfect low marker to 1/2 for a high one."""
+    # Among features that part the samples equally well, the larger difference comes first.
+    return (table["auc"] - 0.5) + 1e-9 * np.arctan(table["effect"])
 
 
 def leanings(table: pd.DataFrame) -> pd.DataFrame:
@@ -137,12 +130,10 @@ def leanings(table: pd.DataFrame) -> pd.DataFrame:
     `table` is from `differential` or `rank_features`. Where `is_marker`, the difference is clear.
     """
     if {"subtype", "layer", "feature", "auc", "pvalue", "effect"} <= set(table):
-        # Among features that part the samples equally well, the larger difference comes first.
-        score = (table["auc"] - 0.5) + 1e-9 * np.arctan(table["effect"])
-        known = table[["subtype", "layer", "feature"]]
-        return known.assign(score=score, is_marker=table["pvalue"] < _NOMINAL).dropna(
-            subset="score"
+        found = table[["subtype", "layer", "feature"]].assign(
+            score=marker_scores(table), is_marker=table["pvalue"] < _NOMINAL
         )
+        return found.dropna(subset="score")
     if lacking := [
         name for name in ("layer", "feature", "highest_in", "lowest_in") if name not in table
     ]:

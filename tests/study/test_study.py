@@ -114,7 +114,7 @@ def test_on_noise_the_report_claims_no_stable_subtypes(tmp_path):
     study.write(tmp_path)
     assert study.summary()[0].startswith("No stable subtypes")
     assert "no agreement with any other layer" in text_of(tmp_path)
-    assert "The data show no stable clusters" in text_of(tmp_path)
+    assert text_of(tmp_path).lower().count("no stable") == 1
     assert "are stable" not in text_of(tmp_path)
 
 
