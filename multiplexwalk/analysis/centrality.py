@@ -113,15 +113,15 @@ def centrality(
     if measure == "core":
         scores = cohesion.core_numbers(layers)
     elif measure == "clustering":
-        scores = cohesion.clustering_coefficients(layers, Layers.of(graph, weighted=False))
+        scores = cohesion.clustering_coefficients(layers)
     elif is_influence:
-        supra = layers.supra(1 if coupling is None else coupling)
+        steps = layers.steps(1 if coupling is None else coupling)
         if measure == "pagerank":
-            scores = influence.pagerank(supra, 0.15 if restart is None else restart, n_jobs)
+            scores = influence.pagerank(steps, 0.15 if restart is None else restart, n_jobs)
         elif measure == "eigenvector":
-            scores = influence.eigenvector(supra, layers.is_symmetric)
+            scores = influence.eigenvector(steps, layers.is_symmetric)
         else:
-            scores, used["attenuation"] = influence.katz(supra, layers.is_symmetric, attenuation)
+            scores, used["attenuation"] = influence.katz(steps, layers.is_symmetric, attenuation)
     else:
         if copies and switch_cost == 0:
             raise InputError("with switch_cost=0 the layers are merged, and there are no copies.")

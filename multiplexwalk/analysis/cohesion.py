@@ -16,13 +16,14 @@ def core_numbers(layers: Layers) -> np.ndarray:
     return peeled(counts.indptr, counts.indices, counts.data, counts.sum(axis=1)).astype(int)
 
 
-def clustering_coefficients(layers: Layers, unweighted: Layers) -> np.ndarray:
+def clustering_coefficients(layers: Layers) -> np.ndarray:
     """The triangles at a node, with each side in any layer, as a share of those possible."""
     from multiplexwalk.numerics.structure.triangles import closed_walks
 
     largest = max(matrix.data.max(initial=1e-300) for matrix in layers.matrices)
     roots = [with_data(own, np.cbrt(own.data / largest)) for own in layers.matrices]
-    sides, counts = without_diagonal(sum(roots[1:], roots[0])), without_diagonal(unweighted.total())
+    sides = without_diagonal(sum(roots[1:], roots[0]))
+    counts = without_diagonal(layers.unweighted().total())
     n_directions = 1 + any(layers.directed)
     if n_directions == 2:
         sides, counts = sides + sides.T, counts + counts.T

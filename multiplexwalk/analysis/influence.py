@@ -1,11 +1,13 @@
 """Centralities that a node draws from those that link to it: PageRank, eigenvector and Katz."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from multiplexwalk.errors import ConvergenceError, InputError
-from multiplexwalk.numerics.sparse import divide, entry_rows, keep_entries, with_data
+from multiplexwalk.numerics.sparse import divide, entry_rows, keep_entries
+from multiplexwalk.numerics.walks.pooled import PooledSteps
 from multiplexwalk.numerics.walks.solver import RestartSolver
 
 _DIRECT_NODES = 200
@@ -15,27 +17,27 @@ _TOLERANCE = 1e-12
 _MAX_TERMS = 100_000
 
 
-def pagerank(adjacency: sparse.csr_array, restart: float, n_jobs: int | None) -> np.ndarray:
-    solver = RestartSolver(_at_most_one(adjacency), normalize=True, n_jobs=n_jobs)
+def pagerank(steps: PooledSteps, restart: float, n_jobs: int | None) -> np.ndarray:
+    solver = RestartSolver(_at_most_one(steps), normalize=True, n_jobs=n_jobs)
     start = np.full((1, solver.n_states), 1 / solver.n_states)
     return solver.solve(start, restart, n_jobs=n_jobs).scores[0]
 
 
-def eigenvector(adjacency: sparse.csr_array, is_symmetric: bool) -> np.ndarray:
-    if not (adjacency if is_symmetric else _cycles(adjacency)).nnz:
+def eigenvector(steps: PooledSteps, is_symmetric: bool) -> np.ndarray:
+    if not _largest(steps if is_symmetric else _cycles(steps)):
         raise InputError(
             "no edge of the graph lies on a cycle, so it has no eigenvector centrality. "
             "Use 'katz' or 'pagerank'."
         )
-    adjacency = _at_most_one(adjacency)
-    largest, vector = _leading_pair(adjacency, is_symmetric)
+    steps = _at_most_one(steps)
+    largest, vector = _leading_pair(steps, is_symmetric)
     vector = abs(vector)
     if is_symmetric:
         # Components that tie for the eigenvalue share it as a power iteration would, and the rest
         # have only rounding errors.
-        parts = csgraph.connected_components(adjacency, directed=False)[1]
+        parts = _components(steps)[: steps.n_states]
         sums, squares, products = (
-            np.bincount(parts, vector * by) for by in (1, vector, adjacency @ vector)
+            np.bincount(parts, vector * by) for by in (1, vector, steps @ vector)
         )
         is_leading = products >= largest * squares * (1 - 1e-9)
         vector = vector * (is_leading * divide(sums, squares))[parts]
@@ -43,13 +45,12 @@ def eigenvector(adjacency: sparse.csr_array, is_symmetric: bool) -> np.ndarray:
 
 
 def katz(
-    adjacency: sparse.csr_array, is_symmetric: bool, attenuation: float | None
+    steps: PooledSteps, is_symmetric: bool, attenuation: float | None
 ) -> tuple[np.ndarray, float]:
     """The walks that end at each node, each step of which counts for `attenuation`, and that."""
-    cycles = adjacency if is_symmetric else _cycles(adjacency)
-    radius = 0.0
-    if cycles.nnz:
-        radius = _leading_pair(_at_most_one(cycles), is_symmetric)[0] * cycles.data.max()
+    cycles, radius = steps if is_symmetric else _cycles(steps), 0.0
+    if largest := _largest(cycles):
+        radius = _leading_pair(_at_most_one(cycles), is_symmetric)[0] * largest
     if attenuation is None:
         attenuation = _ATTENUATION if radius * _ATTENUATION <= _OF_LIMIT else _OF_LIMIT / radius
     if attenuation * radius >= 1 - 1e-9:
@@ -57,9 +58,10 @@ def katz(
             f"attenuation must be below {1 / radius:.4g} here, one over the largest eigenvalue; "
             f"found {attenuation:g}."
         )
-    step, walks = sparse.csr_array(attenuation * adjacency.T), np.ones(adjacency.shape[0])
+    walks = np.ones(steps.n_states)
+    step = steps.divided(1 / attenuation if attenuation else np.inf)
     if is_symmetric:
-        system = sparse.eye_array(len(walks), format="csr") - step
+        system = steps.operator(lambda values: values - step @ values)
         walks, has_failed = linalg.cg(system, walks, rtol=_TOLERANCE, maxiter=_MAX_TERMS)
         if not has_failed:
             return walks, attenuation
@@ -73,22 +75,32 @@ def katz(
     raise ConvergenceError(f"the Katz sum did not settle. Lower attenuation from {attenuation:g}.")
 
 
-def _at_most_one(adjacency: sparse.csr_array) -> sparse.csr_array:
+def _largest(steps: PooledSteps) -> float:
+    return max(steps.matrix.data.max(initial=0), steps.leaving.max())
+
+
+def _at_most_one(steps: PooledSteps) -> PooledSteps:
     """Sums of huge weights would overflow."""
-    return with_data(adjacency, adjacency.data / adjacency.data.max(initial=1e-300))
+    return steps if (largest := _largest(steps)) == 1 else steps.divided(largest)
 
 
-def _cycles(adjacency: sparse.csr_array) -> sparse.csr_array:
-    """The edges that lie on a cycle. The others have no part in the eigenvalues."""
-    parts = csgraph.connected_components(adjacency, connection="strong")[1]
-    return keep_entries(adjacency, parts[entry_rows(adjacency)] == parts[adjacency.indices])
+def _components(steps: PooledSteps) -> np.ndarray:
+    """The strong component of each state, and then of each pool."""
+    return csgraph.connected_components(steps.through_pools(), connection="strong")[1]
 
 
-def _leading_pair(adjacency: sparse.csr_array, is_symmetric: bool) -> tuple[float, np.ndarray]:
+def _cycles(steps: PooledSteps) -> PooledSteps:
+    """The steps that lie on a cycle. The others have no part in the eigenvalues."""
+    parts, matrix = _components(steps), steps.matrix
+    is_inside = parts[entry_rows(matrix)] == parts[matrix.indices]
+    return replace(steps, matrix=keep_entries(matrix, is_inside))
+
+
+def _leading_pair(steps: PooledSteps, is_symmetric: bool) -> tuple[float, np.ndarray]:
     """The largest eigenvalue and its left vector. Components that tie for it share the vector."""
-    ones = np.ones(adjacency.shape[0])
+    ones = np.ones(steps.n_states)
     if len(ones) <= _DIRECT_NODES:
-        dense = adjacency.toarray().T
+        dense = np.column_stack([steps @ unit for unit in np.eye(len(ones))])
         values, vectors = np.linalg.eigh(dense) if is_symmetric else np.linalg.eig(dense)
         largest = values.real.max()
         leading = vectors[:, abs(values - largest) <= 1e-9 * largest]
@@ -96,7 +108,7 @@ def _leading_pair(adjacency: sparse.csr_array, is_symmetric: bool) -> tuple[floa
         return float(largest), leading @ (ones @ leading)
     try:
         solve, which = (linalg.eigsh, "LA") if is_symmetric else (linalg.eigs, "LR")
-        incoming = adjacency if is_symmetric else sparse.csr_array(adjacency.T)
+        incoming = steps.operator(steps.__matmul__)
         # Where all nodes are alike, the start is the answer, and the solver would leave it.
         if np.ptp(sums := incoming @ ones) <= _TOLERANCE * sums.max():
             return float(sums.max()), ones

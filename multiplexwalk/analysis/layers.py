@@ -16,6 +16,7 @@ from multiplexwalk.graphs.network import multiplexes
 from multiplexwalk.names import name_rank
 from multiplexwalk.numerics.fingerprints import fingerprints
 from multiplexwalk.numerics.sparse import relabel, with_data
+from multiplexwalk.numerics.walks.pooled import PooledSteps
 from multiplexwalk.runtime.remarks import warn
 
 # Layers whose mean weights differ by more than this factor are taken to have unlike units.
@@ -38,7 +39,7 @@ class Layers:
         multiplex = as_multiplex(graph)
         matrices = [layer.aligned(multiplex.nodes) for layer in multiplex.values()]
         if not weighted:
-            return cls(multiplex, [pattern(matrix) for matrix in matrices], matrices)
+            return cls(multiplex, matrices, matrices).unweighted()
         if rescale is None:
             rescale = _have_unlike_scales(dict(zip(multiplex, matrices, strict=True)))
         return cls(multiplex, list(map(_rescaled, matrices)) if rescale else matrices, matrices)
@@ -75,18 +76,28 @@ class Layers:
     def total(self) -> sparse.csr_array:
         return sum(self.matrices[1:], self.matrices[0])
 
-    def supra(self, coupling: float, *, as_steps: bool = False) -> sparse.csr_array:
-        """The supra-adjacency of the `copies`, with the links between layers times `coupling`.
-
-        With `as_steps`, each such link has just that value.
-        """
-        if len(self.matrices) == 1:
-            return self.matrices[0]
+    def supra(self, coupling: float) -> sparse.csr_array:
+        """The supra-adjacency of the `copies`, in which each link between layers is `coupling`."""
         blocks = supra_blocks(self.multiplex, self.as_given)
-        across = [coupling * (pattern(own) if as_steps else own) for own in blocks.across]
+        across = [coupling * pattern(own) for own in blocks.across]
         supra = replace(blocks, within=self.matrices, across=across).matrix()
         exists = self.is_present.ravel()
         return relabel(supra, np.where(exists, exists.cumsum() - 1, -1), int(exists.sum()))
+
+    def steps(self, coupling: float) -> PooledSteps:
+        """The steps between the `copies`, with the links between layers times `coupling`."""
+        # An undirected layer's transpose is the same matrix, stored by columns.
+        ways = zip(self.matrices, self.directed, strict=True)
+        within = [own if directed else own.T for own, directed in ways]
+        if len(within) == 1:
+            return PooledSteps.plain(within[0].T.tocsr())
+        blocks = supra_blocks(self.multiplex, self.as_given)
+        across = [coupling * own for own in blocks.across]
+        steps = replace(blocks, within=within, across=across).pooled()
+        return steps.without(~self.is_present.ravel())
+
+    def unweighted(self) -> "Layers":
+        return replace(self, matrices=list(map(pattern, self.as_given)))
 
     def by_node(self, of_copies: np.ndarray) -> np.ndarray:
         return np.bincount(self.copies[1], of_copies, len(self.nodes))

@@ -33,7 +33,7 @@ class Routes:
     def of(cls, layers: Layers, switch_cost: float) -> "Routes":
         """An edge is as long as one over its weight."""
         if switch_cost and len(layers.matrices) > 1:
-            weights, (layer, node) = layers.supra(1 / switch_cost, as_steps=True), layers.copies
+            weights, (layer, node) = layers.supra(1 / switch_cost), layers.copies
         else:
             weights, layer, node = layers.matrices[0], None, np.arange(len(layers.nodes))
             for matrix in layers.matrices[1:]:

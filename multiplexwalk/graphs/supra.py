@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from multiplexwalk.numerics.sparse import scale_columns, scale_rows
+from multiplexwalk.numerics.sparse import scale_columns, scale_rows, without_diagonal
+from multiplexwalk.numerics.walks.pooled import PooledSteps, block_diagonal
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,3 +43,26 @@ class SupraBlocks:
         supra = sparse.block_array(blocks, format=layout)
         supra.eliminate_zeros()
         return supra
+
+    def pooled(self) -> PooledSteps:
+        """The same matrix with the coupling as a rule. Layers stored by columns are the quickest.
+
+        A link to another node's copies goes to that node's pool. The pool would also hand it to the
+        layer that it left, so as much is taken off the edge there.
+        """
+        shape = len(self.within), self.within[0].shape[0]
+        leaving, entering = (
+            np.ones(shape) if own is None else own for own in (self.leaving, self.entering)
+        )
+        direct, arrivals = [edges.T.tocsr() for edges in self.within], []
+        for layer, links in enumerate(self.across):
+            aside = scale_rows(without_diagonal(links), leaving[layer]).T.tocsr()
+            arrivals.append(aside)
+            if aside.nnz:
+                direct[layer] = direct[layer] - scale_rows(aside, entering[layer])
+        matrix = block_diagonal(direct, below=sparse.hstack(arrivals, format="csr"))
+        # A node's only copy has no other to go to.
+        has_others = np.count_nonzero(entering, axis=0) > (entering > 0)
+        mirrors = has_others * leaving * [links.diagonal() for links in self.across]
+        pools = np.tile(np.arange(shape[1]), shape[0])
+        return PooledSteps(matrix, pools, mirrors.ravel(), entering.astype(float).ravel())

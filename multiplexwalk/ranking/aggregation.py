@@ -15,8 +15,18 @@ _OVERLAP_GAIN = 20
 
 
 def _geometric(copies: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.exp(sum(weights[i] * np.log(copies[:, i]) for i in np.flatnonzero(weights)))
+    """Logarithms are slow, so layers of one weight share one wherever their product is in range."""
+    terms = []
+    for weight in np.unique(weights[weights > 0]):
+        layers = copies if (weights == weight).all() else copies[:, weights == weight]
+        own = layers.prod(axis=1)
+        walks, nodes = np.divmod(np.flatnonzero(own < np.finfo(float).tiny), own.shape[1])
+        with np.errstate(divide="ignore"):
+            np.log(own, out=own)
+            own[walks, nodes] = np.log(layers[walks, :, nodes]).sum(axis=1)
+        terms.append(np.multiply(own, weight, out=own))
+    logs = sum(terms[1:], terms[0])
+    return np.exp(logs, out=logs)
 
 
 def _harmonic(copies: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -12,7 +12,8 @@ from multiplexwalk.graphs.cache import cached
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.network import Network, multiplexes
 from multiplexwalk.names import shares_by_name
-from multiplexwalk.numerics.sparse import entry_rows
+from multiplexwalk.numerics.sparse import Matrix, entry_rows
+from multiplexwalk.numerics.walks.pooled import Changes
 from multiplexwalk.numerics.walks.solver import RestartSolver, Solution
 from multiplexwalk.ranking.aggregation import AGGREGATES, MEANS, boost, breadth, normalize_scores
 from multiplexwalk.ranking.layer_weights import trust
@@ -33,7 +34,6 @@ from multiplexwalk.ranking.transition import (
     TransitionRules,
     make_solver,
     one_way_links,
-    supra_weights,
 )
 from multiplexwalk.runtime.batches import run_tasks
 from multiplexwalk.runtime.threads import spans
@@ -66,17 +66,18 @@ class PreparedWalk:
     # Seeds, and what `each_seed` gave for them, where mixing those is quicker than walking.
     seed_walks: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
 
-    def solve(self, shares: sparse.csr_array, n_jobs: int | None = None) -> Solution:
+    def solve(
+        self, shares: Matrix, n_jobs: int | None = None, changes: Changes | None = None
+    ) -> Solution:
         starts = shares @ self.spread
         return self.solver.solve(
-            starts, self.restart, self.tolerance, n_jobs, job_size=self.job_size
+            starts, self.restart, self.tolerance, n_jobs, job_size=self.job_size, changes=changes
         )
 
-    def trips(self, shares: sparse.csr_array) -> np.ndarray:
+    def trips(self, shares: Matrix) -> np.ndarray:
         """Seed sets by states: the expected visits in one trip. These are linear in the shares."""
         visits = self.solve(shares).scores
-        totals = shares.sum(axis=1).clip(min=np.finfo(float).tiny)[:, None]
-        visits *= self.solver.trip_lengths(visits / totals, self.restart)[:, None]
+        visits *= self.solver.trip_lengths(visits, self.restart)[:, None]
         return visits
 
     def each_seed(self, seeds: np.ndarray) -> np.ndarray:
@@ -110,7 +111,7 @@ class PreparedWalk:
         return scores
 
     def batches(self, n_walks: int) -> list[slice]:
-        return spans(n_walks, self.solver.block_size)
+        return spans(n_walks, self.solver.block_size(self.restart, self.tolerance, n_walks))
 
     def for_many(self, shares: sparse.csr_array, n_jobs: int | None) -> Self:
         """Get ready for all these seed sets. Where they share few seeds, walk from each once."""
@@ -144,9 +145,6 @@ def prepare(network: Network, options: WalkOptions, n_jobs: int | None) -> Prepa
     splits = restart_splits(states, options.layer_restart, weights)
     kind_shares = shares_by_name("kind_restart", options.kind_restart, states.kinds, "kinds")
 
-    def solver() -> RestartSolver:
-        return make_solver(states, weights_by_kind(network, rules), links, rules, n_jobs)
-
     def neighborhoods() -> dict[str, Neighborhoods]:
         fewest = 1 if aggregate == "overlap" else 2
         return {
@@ -158,7 +156,7 @@ def prepare(network: Network, options: WalkOptions, n_jobs: int | None) -> Prepa
     return PreparedWalk(
         states,
         rules,
-        cached(network, "solver", rules, solver),
+        cached(network, "solver", rules, lambda: make_solver(network, states, rules, n_jobs)),
         cached(network, "spread", splits, lambda: restart_spread(states, splits)),
         kind_shares,
         float(options.restart),
@@ -168,11 +166,6 @@ def prepare(network: Network, options: WalkOptions, n_jobs: int | None) -> Prepa
         if aggregate in MEANS
         else cached(network, "overlap", (aggregate, weights), neighborhoods),
     )
-
-
-def weights_by_kind(network: Network, rules: TransitionRules) -> dict[str, sparse.csr_array]:
-    kinds = enumerate(multiplexes(network).items())
-    return {name: supra_weights(multiplex, number, rules) for number, (name, multiplex) in kinds}
 
 
 def _layer_weights(network: Network, states: States, options: WalkOptions) -> Shares:

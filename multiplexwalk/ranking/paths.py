@@ -1,5 +1,6 @@
 """The likeliest ways in which a walker gets from the seeds to one node."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -7,7 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.numerics.sparse import keep_entries, with_data
+from multiplexwalk.numerics.sparse import (
+    entry_rows,
+    keep_entries,
+    scale_columns,
+    scale_rows,
+    with_data,
+)
+from multiplexwalk.numerics.walks.pooled import PooledSteps
 from multiplexwalk.ranking.model import PreparedWalk
 from multiplexwalk.ranking.states import States
 
@@ -15,10 +23,26 @@ _COLUMNS = ["seed", "probability", "path", "layers"]
 
 
 def _step_costs(walk: PreparedWalk) -> sparse.csr_array:
-    """Minus the log of each step's chance, with the edges reversed."""
-    steps = walk.solver.incoming() * (1 - walk.restart)
+    """Minus the log of each step's chance, between states and pools, with the edges reversed."""
+    pooled = _without_echoes(walk.solver.steps(), walk.states)
+    # So that no cost is negative, a step into a pool pays for the likeliest step out of it.
+    most, ones = pooled.entering[pooled.chiefs], np.ones(pooled.n_states)
+    steps = scale_rows(pooled.through_pools(), np.append(ones, most))
+    steps = scale_columns(steps, np.append((1 - walk.restart) * ones, 1 / most))
     steps = keep_entries(steps, steps.data > 0)
-    return with_data(steps, -np.log(steps.data))
+    return with_data(steps, np.abs(np.log(steps.data)))
+
+
+def _without_echoes(steps: PooledSteps, states: States) -> PooledSteps:
+    """Write out the links of a `NeighborCoupling`, which a pool would hand to their own layer."""
+    arrivals = steps.arrivals
+    sources, targets = steps.pools[arrivals.indices], entry_rows(arrivals)
+    is_coupling = states.kind_numbers(sources) == states.kind_numbers(targets)
+    if not is_coupling.any():
+        return steps
+    direct = steps.direct + steps.handouts @ keep_entries(arrivals, is_coupling)
+    matrix = sparse.vstack([direct, keep_entries(arrivals, ~is_coupling)], format="csr")
+    return replace(steps, matrix=matrix)
 
 
 def strongest_paths(walk: PreparedWalk, shares: sparse.csr_array, target: int) -> pd.DataFrame:
@@ -50,9 +74,10 @@ class RouteTree:
     def __init__(self, walk: PreparedWalk, shares: sparse.csr_array) -> None:
         from scipy.sparse.csgraph import dijkstra
 
-        # One more state leads to the seeds. A cost of 0 would be no edge, so all are 1 too high.
-        starts, origin = shares @ walk.spread, walk.states.n_states
-        first_steps = with_data(starts, 1 - np.log(starts.data))
+        # One more state leads to the seeds.
+        starts, origin = shares @ walk.spread, walk.states.n_states + walk.states.n_nodes
+        first_steps = with_data(starts, np.abs(np.log(starts.data)))
+        first_steps.resize(1, origin)
         costs = sparse.vstack([_step_costs(walk).T.tocsr(), first_steps])
         costs.resize(origin + 1, origin + 1)
         self._states = walk.states
@@ -69,7 +94,7 @@ class RouteTree:
 
 def _named(states: States, route: list[int]) -> tuple[tuple[Any, ...], tuple[str, ...]]:
     """The nodes on a route and the layer of each edge. A change of layer alone is no edge."""
-    stops = [states.describe(state) for state in route]
+    stops = [states.describe(state) for state in route if state < states.n_states]
     path, layers = [node for node, _, _ in stops[:1]], []
     for (node, kind, layer), (next_node, next_kind, _) in pairwise(stops):
         if next_node != node:

@@ -27,7 +27,6 @@ from multiplexwalk.ranking.seeds import (
 from multiplexwalk.ranking.structure import degrees
 from multiplexwalk.runtime.batches import run_tasks
 from multiplexwalk.runtime.remarks import warn
-from multiplexwalk.runtime.threads import spans
 
 # The seeds' stand-ins are about this many in all, so that each need be walked only once.
 _STAND_INS = 1000
@@ -143,7 +142,7 @@ def permutation_test(
     observed = walk.combine(visits, shares)[0]
     draws = _distinct(shares, draw_sets(shares, pools, n_permutations, rng))
     walk = walk.for_many(draws, n_jobs)
-    tasks = [draws[batch] for batch in spans(draws.shape[0], 4 * walk.solver.block_size)]
+    tasks = [draws[batch] for batch in walk.batches(draws.shape[0])]
     tallies = run_tasks(_tally, (walk, observed), tasks, n_jobs=n_jobs, progress="Permutations")
     hits, totals = sum(tallies, np.zeros((2, states.n_nodes)))[:, nodes]
     # A draw that made a node a seed says nothing about it as a candidate.
@@ -188,12 +187,8 @@ def _distinct(shares: sparse.csr_array, draws: sparse.csr_array) -> sparse.csr_a
 def _tally(shared: tuple[PreparedWalk, np.ndarray], draws: sparse.csr_array) -> np.ndarray:
     """For each node, the draws that reach its observed score, and the sum of their scores."""
     walk, observed = shared
-    tally = np.zeros((2, len(observed)))
-    for batch in walk.batches(draws.shape[0]):
-        shares = draws[batch]
-        scores = walk.scores(shares)
-        reaches = scores >= observed * (1 - TIE)
-        drawn = shares.tocoo().coords
-        scores[drawn] = reaches[drawn] = 0
-        tally += reaches.sum(axis=0), scores.sum(axis=0)
-    return tally
+    scores = walk.scores(draws)
+    reaches = scores >= observed * (1 - TIE)
+    drawn = draws.tocoo().coords
+    scores[drawn] = reaches[drawn] = 0
+    return np.stack([reaches.sum(axis=0), scores.sum(axis=0)])

@@ -1,11 +1,10 @@
 """The rules that turn edges and links into the chances of a walker's next step.
 
-Matrices here are transposed: row j holds what leads into state j. The solver reads them that way,
-and an undirected layer is its own transpose, so the usual network is never transposed at all.
+A walk reads the steps into each state, and an undirected layer is its own transpose, so the usual
+network is never transposed at all. The pools of its `PooledSteps` are the nodes.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -13,15 +12,17 @@ from scipy import sparse
 from multiplexwalk.convert.parts import KindPair
 from multiplexwalk.graphs.heterogeneous import Heterogeneous
 from multiplexwalk.graphs.multiplex import Multiplex, supra_blocks
-from multiplexwalk.graphs.network import Network
+from multiplexwalk.graphs.network import Network, multiplexes
 from multiplexwalk.graphs.supra import SupraBlocks
 from multiplexwalk.numerics.sparse import (
     divide,
+    entry_rows,
     normalize_rows,
     scale_columns,
     with_data,
     without_diagonal,
 )
+from multiplexwalk.numerics.walks.pooled import PooledSteps
 from multiplexwalk.numerics.walks.solver import RestartSolver
 from multiplexwalk.ranking.options import Shares
 from multiplexwalk.ranking.states import States
@@ -48,7 +49,7 @@ def one_way_links(network: Network) -> dict[KindPair, sparse.csr_array]:
     return links | {(b, a): k.matrix.T for (a, b), k in network.links.items() if not k.directed}
 
 
-def supra_weights(multiplex: Multiplex, number: int, rules: TransitionRules) -> sparse.csr_array:
+def supra_weights(multiplex: Multiplex, number: int, rules: TransitionRules) -> PooledSteps:
     """The layers of the kind with that number, weighted by 1 - δ, and their coupling, by δ."""
     switch, weights = rules.switch_weights[number], np.array(rules.layer_weights[number])
     blocks, is_alone = supra_blocks(multiplex), np.count_nonzero(weights) == 1
@@ -63,48 +64,62 @@ def supra_weights(multiplex: Multiplex, number: int, rules: TransitionRules) -> 
             edges = edges if layer.directed else edges.T  # the same matrix, stored by columns
         within.append(edges if is_alone else (1 - switch) * edges)
     if len(multiplex) == 1:
-        return within[0].T.tocsr()
+        return PooledSteps.plain(within[0].T.tocsr())
     # The other layers share δ by their weights. Those that together weigh less than the walker's
     # own get less than δ, so that a layer fades out with its weight.
     leaving = switch / np.maximum(1 - weights, weights)
-    across = [share * links.tocsc() for share, links in zip(leaving, blocks.across, strict=True)]
+    across = [share * links for share, links in zip(leaving, blocks.across, strict=True)]
     # As published, the walker also enters the copies that a layer lacks.
     entering = np.broadcast_to(weights[:, None], (len(weights), len(multiplex.nodes)))
-    return SupraBlocks(within, across, entering=entering).matrix("csc").T
+    return SupraBlocks(within, across, entering=entering).pooled()
+
+
+class LinkedKinds:
+    """The steps `within` each kind, as if there were no others, and the `links` between nodes."""
+
+    def __init__(self, network: Network, states: States, rules: TransitionRules) -> None:
+        kinds, links = multiplexes(network), one_way_links(network)
+        weights = PooledSteps.side_by_side(
+            [supra_weights(own, number, rules) for number, own in enumerate(kinds.values())]
+        )
+        strengths = weights.sums()
+        self.states, self.within, self.has_edges = states, weights.divided(strengths), strengths > 0
+        sizes = {name: len(own.nodes) for name, own in kinds.items()}
+        grid = [
+            [sparse.csr_array(links.get((a, b), (sizes[a], sizes[b]))) for b in kinds]
+            for a in kinds
+        ]
+        self.links = sparse.block_array(grid, format="csr")
+        chances = dict(zip(links, rules.jump_chances, strict=True))
+        self._chances = np.array([[chances.get((a, b), 0.0) for b in kinds] for a in kinds])
+
+    def departures(
+        self, sources: np.ndarray, links: sparse.csr_array
+    ) -> tuple[np.ndarray, sparse.csr_array]:
+        """For states with these rows of links: the chance to stay in the kind, and each jump's."""
+        kind_numbers, n_kinds = self.states.kind_numbers, len(self._chances)
+        groups = entry_rows(links).astype(np.int64) * n_kinds + kind_numbers(links.indices)
+        sums = np.bincount(groups, links.data, len(sources) * n_kinds)
+        chances = self._chances[kind_numbers(self.within.pools[sources])]
+        chances *= sums.reshape(chances.shape) > 0
+        leaving = chances.sum(axis=1, keepdims=True)
+        # A state with links and no edges always takes a link.
+        chances = np.where(self.has_edges[sources, None], chances, divide(chances, leaving))
+        jumps = divide(links.data, sums[groups]) * chances.ravel()[groups]
+        return (1 - leaving[:, 0]).clip(min=0), with_data(links, jumps)
+
+    def steps(self) -> PooledSteps:
+        within = self.within
+        staying, jumps = self.departures(np.arange(within.n_states), self.links[within.pools])
+        direct, arrivals = (scale_columns(own, staying) for own in (within.direct, within.arrivals))
+        matrix = sparse.vstack([direct, arrivals + jumps.T], format="csr")
+        return replace(within, matrix=matrix, leaving=within.leaving * staying)
 
 
 def make_solver(
-    states: States,
-    within: Mapping[str, sparse.csr_array],
-    links: Mapping[KindPair, sparse.csr_array],
-    rules: TransitionRules,
-    n_jobs: int | None,
+    network: Network, states: States, rules: TransitionRules, n_jobs: int | None
 ) -> RestartSolver:
-    """Join each kind's `supra_weights` by the links, and prepare the solver."""
-    if len(within) == 1:
-        return RestartSolver(next(iter(within.values())).T, normalize=True, n_jobs=n_jobs)
-    chances = dict(zip(links, rules.jump_chances, strict=True))
-    landings = dict(zip(states.kinds, rules.layer_weights, strict=True))
-    blocks = {}
-    for source, kind in states.kinds.items():
-        n_copies, own = len(kind.layers), within[source]
-        strengths = own.sum(axis=0)
-        outward = {b: sparse.csr_array(matrix) for (a, b), matrix in links.items() if a == source}
-        jumps = {
-            target: np.tile(chances[source, target] * (matrix.sum(axis=1) > 0), n_copies)
-            for target, matrix in outward.items()
-        }
-        leaving = sum(jumps.values(), np.zeros(len(strengths)))
-        staying = (1 - leaving).clip(min=0)
-        blocks[source, source] = scale_columns(own, divide(staying, strengths))
-        for target, matrix in outward.items():
-            # A state with links and no edges always takes a link.
-            chance = np.where(strengths > 0, jumps[target], divide(jumps[target], leaving))
-            every_copy = np.outer(landings[target], np.ones(n_copies))
-            spread = sparse.kron(every_copy, normalize_rows(matrix).T, format="csr")
-            blocks[target, source] = scale_columns(spread, chance)
-    sizes = {name: weights.shape[0] for name, weights in within.items()}
-    grid = [
-        [blocks.get((b, a), sparse.csr_array((sizes[b], sizes[a]))) for a in sizes] for b in sizes
-    ]
-    return RestartSolver(sparse.block_array(grid, format="csr").T, n_jobs=n_jobs)
+    first, *others = multiplexes(network).values()
+    if others:
+        return RestartSolver(LinkedKinds(network, states, rules).steps(), n_jobs=n_jobs)
+    return RestartSolver(supra_weights(first, 0, rules), normalize=True, n_jobs=n_jobs)

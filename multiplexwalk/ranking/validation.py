@@ -9,12 +9,11 @@ import pandas as pd
 from scipy import sparse
 
 from multiplexwalk.checks import counted, preview, require_choice, require_count
-from multiplexwalk.convert.parts import KindPair
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.network import Network
 from multiplexwalk.names import Names, name_order
-from multiplexwalk.numerics.sparse import entry_rows, keep_entries
-from multiplexwalk.ranking.model import PreparedWalk, prepare, weights_by_kind
+from multiplexwalk.ranking.hidden_links import HiddenLinks
+from multiplexwalk.ranking.model import PreparedWalk, prepare
 from multiplexwalk.ranking.options import ByLayer, KindJump, LayerSwitch, WalkOptions
 from multiplexwalk.ranking.ordering import TIE
 from multiplexwalk.ranking.recovery import CrossValidation
@@ -28,7 +27,7 @@ from multiplexwalk.ranking.seeds import (
 )
 from multiplexwalk.ranking.states import Kind, States
 from multiplexwalk.ranking.structure import degrees
-from multiplexwalk.ranking.transition import make_solver, one_way_links
+from multiplexwalk.ranking.transition import LinkedKinds, one_way_links
 from multiplexwalk.runtime.batches import run_tasks
 from multiplexwalk.runtime.remarks import warn
 
@@ -42,13 +41,12 @@ class _Trial(NamedTuple):
 
 
 class _Setup(NamedTuple):
-    """What every trial needs. `within` is None where the tested kind has no links to hide."""
+    """What every trial needs. `hidden` is None where the tested kind has no links to hide."""
 
     walk: PreparedWalk
     kind: Kind
     rivals: np.ndarray
-    within: Mapping[str, sparse.csr_array] | None
-    links: Mapping[KindPair, sparse.csr_array]
+    hidden: HiddenLinks | None
 
 
 def cross_validate(
@@ -157,12 +155,11 @@ def cross_validate(
 
     def validate(walk: PreparedWalk) -> CrossValidation:
         if has_links:
-            setup = _Setup(walk, tested, rivals, weights_by_kind(network, walk.rules), links)
-            batches = [slice(i, i + 1) for i in range(len(trials))]
+            hidden = HiddenLinks(LinkedKinds(network, states, walk.rules), tested)
+            setup = _Setup(replace(walk, job_size=len(trials)), tested, rivals, hidden)
         else:
-            setup = _Setup(walk.for_many(shares, n_jobs), tested, rivals, None, {})
-            batches = walk.batches(len(trials))
-        tasks = [(trials[batch], shares[batch]) for batch in batches]
+            setup = _Setup(walk.for_many(shares, n_jobs), tested, rivals, None)
+        tasks = [(trials[batch], shares[batch]) for batch in walk.batches(len(trials))]
         parts = run_tasks(_run_trials, setup, tasks, n_jobs=n_jobs, progress="Cross-validation")
         return result(row for part in parts for row in part)
 
@@ -245,30 +242,17 @@ def _run_trials(
 ) -> list[tuple[Any, ...]]:
     trials, shares = task
     walk = setup.walk
-    if setup.within is not None:
-        links = dict(_without_tested_links(setup, trials[0]))
-        walk = replace(walk, solver=make_solver(walk.states, setup.within, links, walk.rules, 1))
-    results = zip(trials, walk.scores(shares), strict=True)
+    if setup.hidden is None:
+        all_scores = walk.scores(shares)
+    else:
+        changes = setup.hidden.changes([t.held_out for t in trials], [t.seeds for t in trials])
+        all_scores = walk.combine(walk.solve(shares, changes=changes).scores, shares)
+    results = zip(trials, all_scores, strict=True)
     return [
         row
         for trial, scores in results
         for row in _held_out_ranks(trial, scores, setup.kind, setup.rivals)
     ]
-
-
-def _without_tested_links(
-    setup: _Setup, trial: _Trial
-) -> Iterator[tuple[KindPair, sparse.csr_array]]:
-    kinds, tested = setup.walk.states.kinds, setup.kind.nodes
-    diseases = trial.seeds[(trial.seeds < tested.start) | (trial.seeds >= tested.stop)]
-    for (source, target), weights in setup.links.items():
-        matrix = sparse.csr_array(weights)
-        starts = entry_rows(matrix) + kinds[source].nodes.start
-        ends = matrix.indices + kinds[target].nodes.start
-        is_hidden = np.isin(starts, trial.held_out) | np.isin(ends, trial.held_out)
-        if len(diseases):
-            is_hidden &= np.isin(starts, diseases) | np.isin(ends, diseases)
-        yield (source, target), keep_entries(matrix, ~is_hidden)
 
 
 def _held_out_ranks(

@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from multiplexwalk import ConvergenceError, InputError
-from multiplexwalk.numerics.walks import solver
+from multiplexwalk.numerics.walks import stages
 from multiplexwalk.numerics.walks.solver import RestartSolver
 
 HUGE_JOB = 10**12
@@ -52,8 +52,8 @@ def exact(transition, start, restart):
 
 @pytest.fixture
 def many_parts(monkeypatch):
-    monkeypatch.setattr(solver, "_MIN_STAGE_ENTRIES", 10)
-    monkeypatch.setattr(solver, "_PART_ENTRIES", 40)
+    monkeypatch.setattr(stages, "_MIN_STAGE_ENTRIES", 10)
+    monkeypatch.setattr(stages, "_PART_ENTRIES", 40)
 
 
 @pytest.mark.parametrize("restart", [1, 0.99, 0.7, 0.15, 0.01, 1e-3])
@@ -64,6 +64,20 @@ def test_matches_a_direct_solve_within_the_tolerance(restart, job_size, many_par
     solution = RestartSolver(transition).solve(starts, restart, n_jobs=1, job_size=job_size)
     assert abs(solution.scores - direct(transition, starts, restart)).sum(axis=1).max() < 3e-10
     assert solution.residual <= 1e-10
+
+
+@pytest.mark.parametrize("restart", [0.7, 0.1])
+@pytest.mark.parametrize("is_dense", [False, True], ids=["seeds", "a score for every state"])
+def test_float32_meets_the_tolerance_beside_a_huge_hub(restart, is_dense):
+    n = 5000
+    spokes = sparse.coo_array((np.ones(n - 1), (np.zeros(n - 1, int), np.arange(1, n))), (n, n))
+    transition = rows_to_one(spokes + spokes.T)
+    starts = np.eye(3, n) + is_dense
+    walker = RestartSolver(transition)
+    assert walker.block_size(restart, 1e-10, HUGE_JOB) == 32
+    errors = walker.solve(starts, restart, job_size=HUGE_JOB).scores
+    errors -= direct(transition, starts, restart)
+    assert (abs(errors).sum(axis=1) < 1e-10 * starts.sum(axis=1)).all()
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
@@ -95,7 +109,10 @@ def test_a_walk_does_not_depend_on_its_batch_its_threads_or_the_compiler(many_pa
     starts = sparse.eye_array(40, 200, format="csr")
     batch = walker.solve(starts, n_jobs=2).scores
     np.testing.assert_array_equal(batch, walker.solve(starts, n_jobs=1).scores)
-    np.testing.assert_allclose(batch, walker.solve(starts, job_size=HUGE_JOB).scores, rtol=1e-12)
+    assert abs(batch - walker.solve(starts, job_size=HUGE_JOB).scores).sum(axis=1).max() < 1e-10
+    # So small a tolerance keeps a large job in float64, where only the last digits differ.
+    plain, compiled = (walker.solve(starts, 0.7, 1e-12, job_size=n).scores for n in (0, HUGE_JOB))
+    np.testing.assert_allclose(plain, compiled, rtol=1e-12)
     np.testing.assert_allclose(batch[[7]], walker.solve(starts[[7]], n_jobs=2).scores, rtol=1e-12)
 
 

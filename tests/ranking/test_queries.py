@@ -211,9 +211,11 @@ def test_default_ranking_keeps_a_node_that_one_layer_cannot_reach():
 
 
 @pytest.mark.parametrize("aggregate", AGGREGATES)
-@pytest.mark.parametrize("route", ["plain", "compiled", "mixed"])
+@pytest.mark.parametrize("route", ["plain", "float64", "float32", "mixed"])
 def test_many_sets_agree_with_single_queries(study, aggregate, route, monkeypatch):
-    monkeypatch.setattr(solver, "_COMPILED_WORK", 0 if route == "compiled" else np.inf)
+    monkeypatch.setattr(solver, "_COMPILED_WORK", 0 if route.startswith("float") else np.inf)
+    if route == "float64":
+        monkeypatch.setattr(solver, "_FLOAT32_RESTART", np.inf)
     rng, nodes = np.random.default_rng(0), study.genes.nodes
     pool = nodes[:4] if route == "mixed" else nodes
     sets = {i: dict(zip(rng.choice(pool, 3), [1, 2, 5], strict=True)) for i in range(18)}
@@ -223,7 +225,7 @@ def test_many_sets_agree_with_single_queries(study, aggregate, route, monkeypatc
     for name in (0, 17, "both"):
         single = mw.rwr(study.network, sets[name], aggregate=aggregate).scores
         assert single.index.equals(many.index)
-        assert_allclose(many[name], single, rtol=1e-5 if route == "mixed" else 1e-11)
+        assert_allclose(many[name], single, rtol={"mixed": 1e-5, "float32": 1e-8}.get(route, 1e-11))
 
 
 def test_mixing_walks_allows_for_dead_ends():

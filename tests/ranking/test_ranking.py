@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import multiplexwalk as mw
-from multiplexwalk.numerics.walks import solver
+from multiplexwalk.numerics.walks import stages
 
 edges = mw.Layer.from_edges
 
@@ -21,7 +21,7 @@ def test_top_is_sorted_and_has_no_seeds(genes):
 
 @pytest.mark.parametrize("order", ["sdcbaz", "abcdsz", "czadsb"])
 def test_ties_go_by_name_whatever_the_order_of_rows(order, monkeypatch):
-    monkeypatch.setattr(solver, "_MIN_STAGE_ENTRIES", 1)
+    monkeypatch.setattr(stages, "_MIN_STAGE_ENTRIES", 1)
     clique = edges([(a, b) for a in "abcds" for b in "abcds" if a < b], nodes=order)
     ranking = mw.rwr(clique, "s")
     assert list(ranking.top(None)["rank"].items()) == [*((node, 1) for node in "abcd"), ("z", 5)]

@@ -4,31 +4,55 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from multiplexwalk.numerics.dense import ROW_BYTES, aligned_zeros
+from multiplexwalk.numerics.walks.stages import Exchange
 
-# Walks that advance side by side, reading the matrix once for all.
+# Walks that advance side by side in float64, reading the matrix once for all.
 WIDTH = ROW_BYTES // 8
+
+
+def aligned_empty(n_rows: int, n_columns: int, dtype: type) -> np.ndarray:
+    """Like `aligned_zeros`, for an array that is about to be filled."""
+    buffer: np.ndarray = np.empty(n_rows * n_columns + 16, dtype)
+    first = -buffer.ctypes.data % 64 // buffer.itemsize
+    return buffer[first : first + n_rows * n_columns].reshape(n_rows, n_columns)
 
 
 class Block:
     """`scores` has a row for each state and a column for each walk."""
 
-    def __init__(self, n_states: int, n_walks: int) -> None:
-        self.scores = aligned_zeros(n_states, n_walks)
-        self._previous: np.ndarray = np.empty(0)
+    def __init__(self, n_states: int, n_walks: int, dtype: type = float) -> None:
+        self.scores = aligned_zeros(n_states, n_walks, dtype)
 
-    def begin_sweep(self) -> None:
-        self._previous = self.scores.copy()
+    def begin_sweep(self, is_moving: np.ndarray) -> None:
+        """The other walks will keep their scores."""
+        self._resting = np.flatnonzero(~is_moving)
+        self._totals = np.zeros((2, len(is_moving)))
 
     def multiply(self, matrix: csr_array, factor: float) -> np.ndarray:
         product = matrix @ self.scores
         product *= factor
         return product
 
-    def store(self, rows: slice, fresh: np.ndarray) -> None:
-        self.scores[rows] = fresh
+    def add_starts(self, reached: np.ndarray, starts: np.ndarray, factors: np.ndarray) -> None:
+        reached[: len(starts)] += starts * factors
 
-    def end_sweep(self) -> tuple[np.ndarray, np.ndarray]:
+    def store(self, rows: slice, reached: np.ndarray, exchange: Exchange) -> None:
+        """Turn what has `reached` a part's states and pools into its scores."""
+        fresh, scores = reached, self.scores[rows]
+        if n := len(exchange.pools):
+            gains, shares = exchange.matrices
+            reached[n:] += gains @ reached[:n]
+            fresh = shares @ reached
+        fresh[:, self._resting] = scores[:, self._resting]
+        scores -= fresh
+        self._totals += np.einsum("ij->j", np.abs(scores, out=scores)), np.einsum("ij->j", fresh)
+        scores[:] = fresh
+
+    def end_sweep(self) -> np.ndarray:
         """Each walk's L1 change in this sweep, and its mass."""
-        change = self._previous
-        change -= self.scores
-        return np.einsum("ij->j", np.abs(change, out=change)), np.einsum("ij->j", self.scores)
+        return self._totals
+
+    def read(self, positions: np.ndarray, factors: np.ndarray, results: np.ndarray) -> None:
+        """Fill a row of `results` for each walk. Rounding may have left a score just below 0."""
+        np.multiply(self.scores.take(positions, axis=0).T, factors[:, None], out=results)
+        results.clip(min=0, out=results)

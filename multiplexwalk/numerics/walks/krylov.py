@@ -1,11 +1,12 @@
 """Walks that seldom restart, for which sweeps would take too long."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, lgmres, splu
+
+from multiplexwalk.numerics.walks.pooled import Changes, PooledSteps
 
 # A smaller restart changes no digit of the scores.
 _SMALLEST_RESTART = 1e-18
@@ -16,16 +17,19 @@ _MAX_ROUNDS = 60
 
 
 class KrylovSolver:
-    """Solves `y = (1 - restart) y W + restart s` by LGMRES, given `incoming`, the transposed W.
+    """Solves `y = (1 - restart) y W + restart s` by LGMRES, given the `steps` of W.
 
     Networks that mix fast need nothing more. Those on which it stalls, such as chains and grids,
     are cheap to factorise, and get an LU preconditioner.
     """
 
-    def __init__(self, incoming: sparse.csr_array, restart: float) -> None:
-        self._incoming = incoming
+    def __init__(self, steps: PooledSteps, restart: float) -> None:
+        self._steps = steps
         self._restart = max(restart, _SMALLEST_RESTART)
-        self._system = self._operator(lambda y: y - (1 - self._restart) * (incoming @ y))
+        self._system = steps.operator(lambda y: y - (1 - self._restart) * (steps @ y))
+
+    def changed(self, changes: Changes) -> "KrylovSolver":
+        return KrylovSolver(self._steps.changed(changes), self._restart)
 
     def solve(self, start: np.ndarray, target: float) -> tuple[np.ndarray, int, float]:
         """Return scores that sum to one, the rounds taken and the L1 residual."""
@@ -51,9 +55,11 @@ class KrylovSolver:
 
     @cached_property
     def _factorisation(self) -> LinearOperator:
-        stay = 1 - max(self._restart, _FACTORED_RESTART)
-        system = sparse.eye_array(self._incoming.shape[0]) - stay * self._incoming
-        return self._operator(splu(system.tocsc(), permc_spec="MMD_AT_PLUS_A").solve)
-
-    def _operator(self, apply: Callable[[np.ndarray], np.ndarray]) -> LinearOperator:
-        return LinearOperator(self._incoming.shape, apply, dtype=float)
+        steps, stay = self._steps, 1 - max(self._restart, _FACTORED_RESTART)
+        n, returning = steps.n_states, steps.leaving * steps.entering
+        returning[steps.chiefs] = 0
+        # A pool is one more unknown, through which a walker passes without a restart.
+        diagonal = np.append(1 + stay * returning, np.full(steps.n_pools, stay))
+        system = sparse.diags_array(diagonal) - stay * steps.through_pools()
+        factors = splu(system.tocsc(), permc_spec="MMD_AT_PLUS_A")
+        return steps.operator(lambda y: factors.solve(np.pad(y, (0, steps.n_pools)))[:n])
