@@ -23,7 +23,7 @@ def clustering_coefficients(layers: Layers) -> np.ndarray:
     largest = max(matrix.data.max(initial=1e-300) for matrix in layers.matrices)
     roots = [with_data(own, np.cbrt(own.data / largest)) for own in layers.matrices]
     sides = without_diagonal(sum(roots[1:], roots[0]))
-    counts = without_diagonal(layers.unweighted().total())
+    counts = without_diagonal(layers.anew(weighted=False).total())
     n_directions = 1 + any(layers.directed)
     if n_directions == 2:
         sides, counts = sides + sides.T, counts + counts.T

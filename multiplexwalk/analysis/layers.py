@@ -38,11 +38,16 @@ class Layers:
         """`rescale` makes each layer's mean weight 1, and with None only if the units differ."""
         multiplex = as_multiplex(graph)
         matrices = [layer.aligned(multiplex.nodes) for layer in multiplex.values()]
+        return cls(multiplex, matrices, matrices).anew(weighted=weighted, rescale=rescale)
+
+    def anew(self, *, weighted: bool, rescale: bool | None = False) -> "Layers":
+        """The same layers with other options, which spares aligning them again."""
+        matrices = self.as_given
         if not weighted:
-            return cls(multiplex, matrices, matrices).unweighted()
+            return replace(self, matrices=list(map(pattern, matrices)))
         if rescale is None:
-            rescale = _have_unlike_scales(dict(zip(multiplex, matrices, strict=True)))
-        return cls(multiplex, list(map(_rescaled, matrices)) if rescale else matrices, matrices)
+            rescale = _have_unlike_scales(dict(zip(self.multiplex, matrices, strict=True)))
+        return replace(self, matrices=list(map(_rescaled, matrices)) if rescale else matrices)
 
     @property
     def nodes(self) -> pd.Index:
@@ -95,9 +100,6 @@ class Layers:
         across = [coupling * own for own in blocks.across]
         steps = replace(blocks, within=within, across=across).pooled()
         return steps.without(~self.is_present.ravel())
-
-    def unweighted(self) -> "Layers":
-        return replace(self, matrices=list(map(pattern, self.as_given)))
 
     def by_node(self, of_copies: np.ndarray) -> np.ndarray:
         return np.bincount(self.copies[1], of_copies, len(self.nodes))

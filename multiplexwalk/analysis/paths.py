@@ -101,11 +101,10 @@ class _Atlas:
     def __init__(
         self, graph: Layer | Multiplex, weighted: bool, switch_cost: float, rescale: bool | None
     ) -> None:
-        layers = Layers.of(graph, weighted=weighted, rescale=rescale)
-        self.routes, self._weights = Routes.of(layers, switch_cost), layers.matrices
         comparable = Layers.of(graph, rescale=True)
-        self.strengths, self._support = comparable.matrices, comparable.total()
-        self._node_rank = name_rank(layers.nodes)
+        layers = comparable.anew(weighted=weighted, rescale=rescale)
+        self.routes, self._weights = Routes.of(layers, switch_cost), layers.matrices
+        self.strengths, self._nodes = comparable.matrices, layers.nodes
         self._layer_rank = layers.layer_ranks()
 
     def path(self, source: int, target: int) -> tuple[np.ndarray, np.ndarray]:
@@ -133,9 +132,11 @@ class _Atlas:
 
     def _best(self, node: int, places: np.ndarray) -> int:
         others, layer = self.routes.node[places], self.routes.layer
-        support = self._support[np.full(len(others), node), others].round(9)
+        support = sum(own[np.full(len(others), node), others] for own in self.strengths)
+        distinct, numbers = np.unique(others, return_inverse=True)
+        by_name = name_rank(self._nodes[distinct])[numbers]
         by_layer = others if layer is None else self._layer_rank[layer[places]]
-        return places[np.lexsort((by_layer, self._node_rank[others], -support))[0]]
+        return places[np.lexsort((by_layer, by_name, -np.round(support, 9)))[0]]
 
     def layer_of(self, first: int, second: int, having: list[int]) -> int | None:
         """The layer of a step between two places, of those `having` an edge between their nodes."""

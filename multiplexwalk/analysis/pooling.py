@@ -12,6 +12,7 @@ from multiplexwalk.numerics.partitions import number_by_size
 from multiplexwalk.numerics.sparse import entry_rows, indicators
 from multiplexwalk.numerics.structure.modularity import Modularity, best_partition
 from multiplexwalk.numerics.top_k import strongest
+from multiplexwalk.runtime.progress import with_progress
 
 # The first is sought at this multiple of the resolution, and must have this many times the
 # effective number of communities.
@@ -40,7 +41,8 @@ def pooled_partition(
         return labels
     modularity = Modularity.of_layers(layers, directed, resolution)
     optimum = modularity.of(labels)
-    apart = [best(slice(number, number + 1)) for number in linked]
+    searches = (best(slice(number, number + 1)) for number in linked)
+    apart = list(with_progress(searches, len(linked), "Layers"))
     crossed = _crossed(apart, modularity)
     is_finer = _effective_number(crossed) >= _CROSSED * max(map(_effective_number, apart))
     if is_finer and modularity.of(crossed) >= _OF_OPTIMUM * optimum:

@@ -16,6 +16,7 @@ from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.network import assemble, parts_of
 from multiplexwalk.names import name_order
 from multiplexwalk.numerics.sparse import relabel
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.threads import run_threads
 
@@ -69,7 +70,8 @@ def rewire[Graph: (Layer, Multiplex)](
         return _rewired(own.layers[name], swaps_per_edge, rng, subject)
 
     names = sorted(own.layers, key=lambda name: -own.layers[name].adjacency.nnz)
-    layers = dict(zip(names, run_threads(rewired, names, n_jobs=n_jobs), strict=True))
+    results = with_progress(run_threads(rewired, names, n_jobs=n_jobs), len(names), "Layers")
+    layers = dict(zip(names, results, strict=True))
     own = replace(own, layers={name: layers[name] for name in own.layers})
     return cast(Graph, assemble(replace(parts, kinds={None: own})))
 

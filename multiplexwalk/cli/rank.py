@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -217,6 +218,7 @@ def rank(
             lines += _write_validation(validation, draft)
         if not (sets or no_report):
             validation = validation or _validate_seeds(job)
+            step("Writing the report")
             evidence: dict[str, Any] = {"validation": validation, "tests": tests, "notes": notes()}
             mw.write_ranking_report(
                 ranking, draft / "report.html", top=top, **job.among, **evidence
@@ -367,8 +369,8 @@ def _validate(job: _Job, folds: int | None, leave_out_layers: bool = False) -> "
 
 
 def _validate_seeds(job: _Job) -> "CrossValidation | None":
-    """For the report. Seeds that cannot be validated are no reason to withhold their ranking."""
-    with suppress(mw.InputError):
+    """For the report. Nobody asked for it, so it neither warns nor withholds the ranking."""
+    with suppress(mw.InputError), warnings.catch_warnings(action="ignore", category=mw.DataWarning):
         return _validate(job, _MOST_FOLDS if len(job.found) > _MOST_FOLDS else None)
     return None
 

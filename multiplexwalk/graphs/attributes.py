@@ -22,8 +22,13 @@ def attribute_table(attributes: pd.DataFrame | None, nodes: pd.Index) -> pd.Data
 
 def table_over(attributes: pd.DataFrame, nodes: pd.Index) -> pd.DataFrame:
     """A row for each of `nodes`, of gaps for those that are not described."""
-    is_whole = attributes.index.equals(nodes) or nodes.isin(attributes.index).all()
+    is_whole = attributes.index.equals(nodes) or _are_among(nodes, attributes).all()
     return (attributes if is_whole else with_room_for_gaps(attributes)).reindex(nodes)
+
+
+def _are_among(nodes: pd.Index, table: pd.DataFrame) -> np.ndarray:
+    """`nodes.isin` is slow on text, as it converts the other names one by one."""
+    return table.index.get_indexer(nodes) >= 0
 
 
 def attach(
@@ -42,7 +47,7 @@ def attach(
     for addition in additions:
         require_unique(addition.index, "the attribute table's node names")
         require_unique(addition.columns, "attribute names")
-        if not nodes.isin(addition.index).any():
+        if not _are_among(nodes, addition).any():
             raise InputError(
                 f"the attribute table's index ({preview(addition.index, 3)}) names none of the "
                 f"nodes ({preview(nodes, 3)}). Index it by node name."

@@ -780,7 +780,7 @@ class Layer(Graph):
         return (
             self._directed == other._directed
             and len(self) == len(other)
-            and bool(self._nodes.isin(other._nodes).all())
+            and bool((other._nodes.get_indexer(self._nodes) >= 0).all())
             and (self._adjacency != other.aligned(self._nodes)).nnz == 0
             and same_attributes(self.attributes, other.attributes)
             and same_attributes(self._edge_attributes, other._attributes_of_edges(self))

@@ -26,7 +26,12 @@ from multiplexwalk.graphs.attributes import (
     table_over,
 )
 from multiplexwalk.graphs.base import Graph, KeptEdges
-from multiplexwalk.graphs.coupling import Coupling, IdentityCoupling, coupling_named
+from multiplexwalk.graphs.coupling import (
+    Coupling,
+    IdentityCoupling,
+    NeighborCoupling,
+    coupling_named,
+)
 from multiplexwalk.graphs.editing import aggregated_attributes
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.supra import SupraBlocks
@@ -635,7 +640,7 @@ class Multiplex(Graph, Mapping[str, Layer]):
         {'ppi': ['A', 'B'], 'pathway': ['B']}
         """
         kept = self._nodes[locate(as_list(nodes), self._nodes)]
-        return self._map(lambda layer: layer.subgraph(kept[kept.isin(layer.nodes)]))
+        return self._map(lambda layer: layer.subgraph(kept[layer.nodes.get_indexer(kept) >= 0]))
 
     def neighborhood(self, nodes: Names, *, steps: int = 1) -> Self:
         """Keep the part of the multiplex that lies around some nodes.
@@ -864,10 +869,9 @@ def supra_blocks(multiplex: Multiplex, within: list[sparse.csr_array] | None = N
     `within` are the layers over all its nodes, if the caller has them already.
     """
     nodes, is_present = multiplex.nodes, multiplex._is_present
-    within, tie_rank = (
-        within or [own.aligned(nodes) for own in multiplex.values()],
-        name_rank(nodes),
-    )
+    within = within or [own.aligned(nodes) for own in multiplex.values()]
+    has_ties = isinstance(multiplex.coupling, NeighborCoupling)
+    tie_rank = name_rank(nodes) if has_ties else np.arange(len(nodes))
     across = [multiplex.coupling.links(adjacency, tie_rank) for adjacency in within]
     return SupraBlocks(within, across, leaving=is_present, entering=is_present)
 

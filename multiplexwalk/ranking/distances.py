@@ -17,8 +17,9 @@ from multiplexwalk.ranking.draws import degree_bins, draw_sets
 from multiplexwalk.ranking.seeds import one_set
 from multiplexwalk.ranking.states import States
 from multiplexwalk.ranking.structure import joined_edges, states_of
+from multiplexwalk.runtime.batches import run_tasks
 from multiplexwalk.runtime.remarks import warn
-from multiplexwalk.runtime.threads import run_threads, spans
+from multiplexwalk.runtime.threads import spans
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -113,8 +114,10 @@ def proximity(
     require_count("bin_size", bin_size, minimum=2)
     require_count("seed", seed, minimum=0)
     states, edges = states_of(network), joined_edges(network)
-    parts = connected_components(edges, directed=False)[1]
-    is_inside = parts == np.bincount(parts).argmax()
+    # The edges are symmetric, and the search for strong components spares transposing them.
+    components = connected_components(edges, connection="strong")[1]
+    sizes = np.bincount(components)[components]
+    is_inside = components == components[sizes.argmax()]
     ours, theirs = (
         _members(states, names, title, is_inside, skip_unknown)
         for title, names in (("the first set", first), ("the second set", second))
@@ -123,11 +126,9 @@ def proximity(
     rng = np.random.default_rng(seed)
     starts, ends = (draw_sets(own, bins, n_permutations, rng) for own in (ours, theirs))
 
-    def distances(batch: slice) -> np.ndarray:
-        steps = _steps_to_nearest(edges, starts[batch], ends[batch])
-        return steps.reshape(-1, ours.nnz).mean(axis=1)
-
-    null = np.concatenate(list(run_threads(distances, spans(n_permutations, BITS), n_jobs=n_jobs)))
+    tasks = [(starts[batch], ends[batch]) for batch in spans(n_permutations, BITS)]
+    parts = run_tasks(_mean_distances, edges, tasks, n_jobs=n_jobs, progress="Random sets")
+    null = np.concatenate(list(parts))
     there, back = _steps_to_nearest(edges, ours, theirs), _steps_to_nearest(edges, theirs, ours)
     within = (_spread(edges, ours) + _spread(edges, theirs)) / 2
     distance = there.mean()
@@ -139,6 +140,13 @@ def proximity(
         z=float((distance - null.mean()) / null.std()) if np.ptp(null) else np.nan,
         pvalue=float(as_near / (n_permutations + 1)),
     )
+
+
+def _mean_distances(
+    edges: sparse.csr_array, pairs: tuple[sparse.csr_array, sparse.csr_array]
+) -> np.ndarray:
+    """From each row of the first sets to that of the second."""
+    return _steps_to_nearest(edges, *pairs).reshape(pairs[0].shape[0], -1).mean(axis=1)
 
 
 def _members(

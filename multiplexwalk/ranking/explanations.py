@@ -15,7 +15,7 @@ from multiplexwalk.numerics.sparse import divide
 from multiplexwalk.ranking.aggregation import boost, breadth
 from multiplexwalk.ranking.model import PreparedWalk
 from multiplexwalk.ranking.ordering import best_first
-from multiplexwalk.ranking.paths import RouteTree
+from multiplexwalk.ranking.paths import RouteTree, step_costs
 from multiplexwalk.runtime.batches import run_tasks
 
 _SHARED_SHOWN = 5
@@ -72,13 +72,19 @@ class Explanation:
         seeds = self.shares.indices
         walk = replace(self.walk, job_size=len(seeds))
         tasks = [seeds[batch] for batch in walk.batches(len(seeds))]
-        parts = list(run_tasks(_owed_to_each, (walk, nodes), tasks, n_jobs=n_jobs))
+        parts = list(
+            run_tasks(_owed_to_each, (walk, nodes), tasks, n_jobs=n_jobs, progress="Seeds")
+        )
         visits, overlap = np.concatenate(parts, axis=2) * self.shares.data
         return self._split(visits, overlap, nodes)
 
     @cached_property
+    def costs(self) -> sparse.csr_array:
+        return step_costs(self.walk)
+
+    @cached_property
     def routes(self) -> RouteTree:
-        return RouteTree(self.walk, self.shares)
+        return RouteTree(self.walk, self.costs, self.shares)
 
     def connections(self, nodes: np.ndarray) -> pd.DataFrame:
         """For each node: its likeliest `path`, the `path_layers`, and the `shared` neighbours."""

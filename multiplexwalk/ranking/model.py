@@ -128,8 +128,13 @@ class PreparedWalk:
         return replace(self, seed_walks=(seeds, trips))
 
 
-def prepare(network: Network, options: WalkOptions, n_jobs: int | None) -> PreparedWalk:
-    """Check the options, and reuse what an earlier query on this network has built."""
+def prepare(
+    network: Network, options: WalkOptions, n_jobs: int | None, *, visits_only: bool = False
+) -> PreparedWalk:
+    """Check the options, and reuse what an earlier query on this network has built.
+
+    With `visits_only`, the tables behind the default score are left out.
+    """
     require_share("restart", options.restart, allow_zero=False)
     require_share("tolerance", options.tolerance, allow_zero=False)
     require_choice("aggregate", aggregate := options.aggregate, AGGREGATES)
@@ -163,7 +168,7 @@ def prepare(network: Network, options: WalkOptions, n_jobs: int | None) -> Prepa
         float(options.tolerance),
         aggregate,
         {}
-        if aggregate in MEANS
+        if aggregate in MEANS or visits_only
         else cached(network, "overlap", (aggregate, weights), neighborhoods),
     )
 

@@ -22,14 +22,16 @@ from multiplexwalk.ranking.states import States
 _COLUMNS = ["seed", "probability", "path", "layers"]
 
 
-def _step_costs(walk: PreparedWalk) -> sparse.csr_array:
+def step_costs(walk: PreparedWalk) -> sparse.csr_array:
     """Minus the log of each step's chance, between states and pools, with the edges reversed."""
     pooled = _without_echoes(walk.solver.steps(), walk.states)
     # So that no cost is negative, a step into a pool pays for the likeliest step out of it.
     most, ones = pooled.entering[pooled.chiefs], np.ones(pooled.n_states)
-    steps = scale_rows(pooled.through_pools(), np.append(ones, most))
-    steps = scale_columns(steps, np.append((1 - walk.restart) * ones, 1 / most))
-    steps = keep_entries(steps, steps.data > 0)
+    steps = pooled.through_pools()
+    goes_on = np.append((1 - walk.restart) * ones, 1 / most)
+    steps = scale_columns(scale_rows(steps, np.append(ones, most)), goes_on)
+    if not (is_possible := steps.data > 0).all():
+        steps = keep_entries(steps, is_possible)
     return with_data(steps, np.abs(np.log(steps.data)))
 
 
@@ -45,13 +47,15 @@ def _without_echoes(steps: PooledSteps, states: States) -> PooledSteps:
     return replace(steps, matrix=matrix)
 
 
-def strongest_paths(walk: PreparedWalk, shares: sparse.csr_array, target: int) -> pd.DataFrame:
+def strongest_paths(
+    walk: PreparedWalk, costs: sparse.csr_array, shares: sparse.csr_array, target: int
+) -> pd.DataFrame:
     """A row for each seed that reaches `target`, the likeliest path first."""
     from scipy.sparse.csgraph import dijkstra
 
     states = walk.states
     distances, following, _ = dijkstra(
-        _step_costs(walk), indices=states.copies_of(target), min_only=True, return_predecessors=True
+        costs, indices=states.copies_of(target), min_only=True, return_predecessors=True
     )
     rows = []
     for seed, share in zip(shares.indices, shares.data, strict=True):
@@ -71,14 +75,16 @@ def strongest_paths(walk: PreparedWalk, shares: sparse.csr_array, target: int) -
 class RouteTree:
     """The likeliest path from any seed to every node, found in one search."""
 
-    def __init__(self, walk: PreparedWalk, shares: sparse.csr_array) -> None:
+    def __init__(
+        self, walk: PreparedWalk, costs: sparse.csr_array, shares: sparse.csr_array
+    ) -> None:
         from scipy.sparse.csgraph import dijkstra
 
         # One more state leads to the seeds.
         starts, origin = shares @ walk.spread, walk.states.n_states + walk.states.n_nodes
         first_steps = with_data(starts, np.abs(np.log(starts.data)))
         first_steps.resize(1, origin)
-        costs = sparse.vstack([_step_costs(walk).T.tocsr(), first_steps])
+        costs = sparse.vstack([costs.T.tocsr(), first_steps])
         costs.resize(origin + 1, origin + 1)
         self._states = walk.states
         self._distances, self._previous = dijkstra(costs, indices=origin, return_predecessors=True)

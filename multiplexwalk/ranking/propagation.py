@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from multiplexwalk.checks import counted, preview, quoted, require_count, require_unique
 from multiplexwalk.errors import InputError
@@ -21,7 +21,9 @@ from multiplexwalk.ranking.states import States
 from multiplexwalk.ranking.structure import degrees
 from multiplexwalk.runtime.batches import run_tasks
 from multiplexwalk.runtime.memory import require_memory
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.remarks import warn
+from multiplexwalk.runtime.threads import run_threads
 
 # A spread below this share of the largest score is the solver's error.
 _NOISE = 1e-8
@@ -90,10 +92,11 @@ def propagate(
     require_count("n_permutations", n_permutations, minimum=2)
     require_count("bin_size", bin_size, minimum=2)
     require_count("seed", seed, minimum=0)
-    walk = prepare(network, WalkOptions(restart, "auto", layer_weights=layer_weights), n_jobs)
+    options = WalkOptions(restart, "auto", layer_weights=layer_weights)
+    walk = prepare(network, options, n_jobs, visits_only=True)
     states = walk.states
     job = f"{n_permutations:,} shuffles of {states.n_nodes:,} nodes"
-    require_memory(12 * n_permutations * states.n_nodes, job, "Ask for fewer permutations.")
+    require_memory(4 * n_permutations * states.n_nodes, job, "Ask for fewer permutations.")
     given = _on_nodes(states, scores, kind)
     is_measured, counts = ~np.isnan(given), degrees(network, walk.rules.layer_weights)
     bins = degree_bins(states, np.flatnonzero(is_measured), counts, bin_size)
@@ -107,22 +110,31 @@ def propagate(
 
     null = _Null(replace(walk, job_size=n_permutations), moved, bins, expected)
     seeds = np.random.SeedSequence(seed).spawn(n_permutations)
-    tasks = [seeds[batch] for batch in walk.batches(n_permutations)]
+    batches = walk.batches(n_permutations)
+    tasks = [seeds[batch] for batch in batches]
     parts = run_tasks(_shuffled_deviations, null, tasks, n_jobs=n_jobs, progress="Permutations")
-    shuffled, deviation = np.vstack(list(parts)), observed - expected
-    squares = np.square(shuffled).sum(axis=0, dtype=float)
+    shuffled = np.empty((states.n_nodes, n_permutations), dtype=np.float32)
+    squares, deviation = np.zeros(states.n_nodes), observed - expected
+    for batch, part in zip(batches, parts, strict=True):
+        shuffled[:, batch] = part
+        squares += np.square(part).sum(axis=1, dtype=float)
     squares[squares <= n_permutations * _NOISE**2] = 0
     z = divide(deviation, np.sqrt(squares / n_permutations))
 
     # Nodes of a bin pool their shuffles, or no p-value could survive a genome's correction.
     # The scale includes the real scores, so that they are on the same footing as a shuffle.
     scale = np.sqrt(squares + np.square(deviation)) * (squares > 0)
-    pvalues = np.ones(states.n_nodes)
-    for members in bins + degree_bins(states, np.flatnonzero(~is_measured), counts, bin_size):
-        if len(own := members[scale[members] > 0]):
-            real = abs(deviation[own]) / scale[own]
-            pool = np.sort(np.append(abs(shuffled[:, own]) / scale[own], real))
-            pvalues[own] = 1 - np.searchsorted(pool, real * (1 - 1e-6)) / len(pool)
+    bins += degree_bins(states, np.flatnonzero(~is_measured), counts, bin_size)
+    bins = [members[scale[members] > 0] for members in bins]
+
+    def pooled(own: np.ndarray) -> np.ndarray:
+        real = abs(deviation[own]) / scale[own]
+        pool = np.sort(np.append(abs(shuffled[own]) / scale[own, None], real))
+        return 1 - np.searchsorted(pool, real * (1 - 1e-6)) / len(pool)
+
+    pvalues, tests = np.ones(states.n_nodes), run_threads(pooled, bins, n_jobs=n_jobs)
+    for members, own in zip(bins, with_progress(tests, len(bins), "P-values"), strict=True):
+        pvalues[members] = own
     columns = {
         "score": given,
         "smoothed": span * observed + lowest * reach,
@@ -162,12 +174,17 @@ def _on_nodes(states: States, scores: object, kind: str | None) -> np.ndarray:
 
 
 def _smooth(walk: PreparedWalk, scores: np.ndarray) -> np.ndarray:
-    return walk.restart * walk.states.by_node(walk.trips(sparse.csr_array(scores)))
+    return walk.restart * walk.states.by_node(walk.trips(scores))
 
 
 def _shuffled_deviations(null: _Null, seeds: list[np.random.SeedSequence]) -> np.ndarray:
-    scores = np.zeros((len(seeds), len(null.scores)))
-    for row, rng in zip(scores, map(np.random.default_rng, seeds), strict=True):
-        for members in null.bins:
-            row[members] = rng.permutation(null.scores[members])
-    return (_smooth(null.walk, scores) - null.expected).astype(np.float32)
+    """Nodes by shuffles."""
+    measured = np.concatenate(null.bins)
+    shuffled = np.tile(null.scores[measured], (len(seeds), 1))
+    spans = list(starmap(slice, pairwise(accumulate(map(len, null.bins), initial=0))))
+    for row, rng in zip(shuffled, map(np.random.default_rng, seeds), strict=True):
+        for span in spans:
+            rng.shuffle(row[span])
+    scores = np.zeros((len(null.scores), len(seeds)))
+    scores[measured] = shuffled.T
+    return (_smooth(null.walk, scores.T) - null.expected).T.astype(np.float32, order="C")

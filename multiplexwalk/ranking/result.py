@@ -235,7 +235,7 @@ class Ranking(Displayed):
         targets = locate_nodes(self._walk.states, node)
         if len(targets) != 1:
             raise InputError(f"paths lead to one node; found {counted(len(targets), 'node')}.")
-        return strongest_paths(self._walk, self._shares, targets[0])
+        return strongest_paths(self._walk, self._explanation.costs, self._shares, targets[0])
 
     def subnetwork(
         self,

@@ -45,7 +45,7 @@ class _Setup(NamedTuple):
 
     walk: PreparedWalk
     kind: Kind
-    rivals: np.ndarray
+    is_candidate: np.ndarray
     hidden: HiddenLinks | None
 
 
@@ -146,6 +146,7 @@ def cross_validate(
         for trial in trials
     ):
         raise InputError("every candidate is a gene of the set, which leaves none to rank against.")
+    is_candidate = np.isin(np.arange(states.n_nodes), rivals)
 
     def result(rows: Iterable[tuple[Any, ...]]) -> CrossValidation:
         columns = ["set", "fold", "node", "score", "rank", "rivals", "precision"]
@@ -156,16 +157,18 @@ def cross_validate(
     def validate(walk: PreparedWalk) -> CrossValidation:
         if has_links:
             hidden = HiddenLinks(LinkedKinds(network, states, walk.rules), tested)
-            setup = _Setup(replace(walk, job_size=len(trials)), tested, rivals, hidden)
+            setup = _Setup(replace(walk, job_size=len(trials)), tested, is_candidate, hidden)
         else:
-            setup = _Setup(walk.for_many(shares, n_jobs), tested, rivals, None)
+            setup = _Setup(walk.for_many(shares, n_jobs), tested, is_candidate, None)
         tasks = [(trials[batch], shares[batch]) for batch in walk.batches(len(trials))]
         parts = run_tasks(_run_trials, setup, tasks, n_jobs=n_jobs, progress="Cross-validation")
         return result(row for part in parts for row in part)
 
     # The links would give away which genes have a disease.
     counts = degrees(network, walk.rules.layer_weights, with_links=False)
-    baseline = result(row for t in trials for row in _held_out_ranks(t, counts, tested, rivals))
+    baseline = result(
+        row for t in trials for row in _held_out_ranks(t, counts, tested, is_candidate)
+    )
     without_layers = {
         layer: validate(prepare(network, options._replace(layer_weights=weights), n_jobs))
         for layer, weights in (_without_each_layer(walk) if leave_out_layers else ())
@@ -251,15 +254,14 @@ def _run_trials(
     return [
         row
         for trial, scores in results
-        for row in _held_out_ranks(trial, scores, setup.kind, setup.rivals)
+        for row in _held_out_ranks(trial, scores, setup.kind, setup.is_candidate)
     ]
 
 
 def _held_out_ranks(
-    trial: _Trial, scores: np.ndarray, kind: Kind, candidates: np.ndarray
+    trial: _Trial, scores: np.ndarray, kind: Kind, is_candidate: np.ndarray
 ) -> Iterator[tuple[Any, ...]]:
-    is_rival = np.zeros(len(scores), dtype=bool)
-    is_rival[candidates] = True
+    is_rival = is_candidate.copy()
     is_rival[trial.seeds] = is_rival[trial.held_out] = False
     rivals, held = scores[is_rival], scores[trial.held_out]
     for node, score in zip(trial.held_out - kind.nodes.start, held, strict=True):

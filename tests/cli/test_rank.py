@@ -226,6 +226,13 @@ def test_several_kinds_from_plain_files(network, targets):
     assert "Seeds were hidden in turn" in report()
 
 
+def test_the_reports_own_validation_hides_links_without_a_warning():
+    Path("causes.tsv").write_text("G05\tflu\nG09\tflu\n")
+    result = run(f"{LAYERS} --link gene:disease=causes.tsv --seeds G05,G09")
+    assert "stands for the set" not in result.output
+    assert "or all its links" in report()
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -104,6 +104,15 @@ def test_networks_that_mix_slowly(offsets, restart):
     assert abs(scores - direct(transition, starts, restart)).sum() < 1e-8
 
 
+@pytest.mark.parametrize("restart", [0.15, 0.01])
+def test_a_walk_that_starts_everywhere_is_extrapolated_within_the_tolerance(restart):
+    ring = sparse.diags_array([1.0, 1.0], offsets=[1, -199], shape=(200, 200), format="csr")
+    start = np.random.default_rng(0).dirichlet(np.ones(200))[None]
+    for transition in (ring, random_transition(200, 2)):
+        scores = RestartSolver(transition).solve(start, restart).scores
+        assert abs(scores - direct(transition, start, restart)).sum() < 1e-10
+
+
 def test_a_walk_does_not_depend_on_its_batch_its_threads_or_the_compiler(many_parts):
     walker = pickle.loads(pickle.dumps(RestartSolver(random_transition(200, 4))))
     starts = sparse.eye_array(40, 200, format="csr")

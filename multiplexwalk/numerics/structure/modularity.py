@@ -4,12 +4,14 @@ igraph's Leiden has one null model for the whole graph, which would expect edges
 """
 
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from multiplexwalk.numerics.sparse import divide, indicators
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.threads import run_threads
 
 # A pass that raises the modularity by less than this is the last.
@@ -87,14 +89,16 @@ def best_partition(
 
     def search(number: int) -> tuple[float, np.ndarray]:
         first, rng = starts[number], np.random.default_rng([seed, number])
-        labels, quality, gain = first, modularity.of(first), np.inf
-        while gain >= _LEAST_GAIN:
+        labels, quality = first, modularity.of(first)
+        for _ in with_progress(count(), 0, "Leiden passes"):
             labels = _leiden_pass(modularity, labels, rng)
-            gain = (reached := modularity.of(labels)) - quality
-            quality = reached
+            before, quality = quality, modularity.of(labels)
+            if not quality - before >= _LEAST_GAIN:
+                break
         return round(quality, 10), labels
 
-    return max(run_threads(search, range(len(starts)), n_jobs=n_jobs), key=lambda own: own[0])[1]
+    results = run_threads(search, range(len(starts)), n_jobs=n_jobs)
+    return max(with_progress(results, len(starts), "Communities"), key=lambda own: own[0])[1]
 
 
 def _leiden_pass(level: Modularity, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:

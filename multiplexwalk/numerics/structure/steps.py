@@ -22,7 +22,7 @@ def spreading(
     while True:
         yield reached
         before, reached = reached, reached.copy()
-        reached[linked] |= np.bitwise_or.reduceat(before[sources], firsts)
+        reached[linked] |= np.bitwise_or.reduceat(before.take(sources), firsts)
         if np.array_equal(reached, before):
             return
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from multiplexwalk.numerics.compiled import compiled
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.threads import spans
 
 _TRIALS_A_DRAW = 2**18
@@ -30,7 +31,8 @@ def swapped_ends(
     # A row for each edge: its two ends, and its slot at each.
     edges = np.column_stack([ends.reshape(-1, 2), slots.reshape(-1, 2)])
     neighbors, n_swaps = ends[order ^ 1], 0
-    for span in spans(n_trials, _TRIALS_A_DRAW):
+    batches = spans(n_trials, _TRIALS_A_DRAW)
+    for span in with_progress(iter(batches), len(batches), "Swaps"):
         draws = rng.integers(2 * n_edges, size=(len(range(n_trials)[span]), 2), dtype=np.uint32)
         n_swaps += _swap(edges, indptr, neighbors, draws, offset)
     return edges[:, 0], edges[:, 1] - offset, n_swaps

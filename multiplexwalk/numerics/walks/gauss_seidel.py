@@ -9,12 +9,15 @@ from multiplexwalk.numerics.sparse import Matrix, divide, entry_rows
 from multiplexwalk.numerics.walks.blocks import Block
 from multiplexwalk.numerics.walks.pooled import Changes
 from multiplexwalk.numerics.walks.stages import StagedSteps
+from multiplexwalk.runtime.progress import with_progress
 
 if TYPE_CHECKING:
     from multiplexwalk.numerics.walks.sweeps import CompiledBlock
 
 # Sweeps in float32 go on until the error is this small, and then solve for that error.
 _ROUGH_ERROR = 1e-5
+# The sweeps whose scores go into one extrapolation.
+_MIXED_SWEEPS = 10
 
 
 class Plan(NamedTuple):
@@ -143,7 +146,9 @@ class _Walks:
     def converge(self, target: float, max_sweeps: int, *, together: bool = False) -> float:
         """Sweep, and return the largest residual. `together`, no walk stops before the others."""
         is_moving, residuals = self.sizes > 0, np.zeros(self._width)
-        while True:
+        extrapolates = self._width == 1 and self._dense is not None and self._dense.all()
+        history: list[np.ndarray] = []
+        for _ in with_progress(iter(range(self.n_sweeps, max_sweeps)), 0, "Sweeps"):
             self.n_sweeps += 1
             self._block.begin_sweep(is_moving)
             for part in self._parts():
@@ -154,10 +159,30 @@ class _Walks:
             errors = self._stay * change + abs(outflow - self._inflow)
             np.divide(errors, self.mass, out=residuals, where=is_moving)
             self._inflow, is_far = outflow, residuals > target
-            if self.n_sweeps >= max_sweeps or not is_far.any():
+            if not is_far.any():
                 break
             is_moving = is_moving if together else is_far
+            # Plain sweeps are sure to converge in the second half.
+            if extrapolates and self.n_sweeps < max_sweeps // 2:
+                self._extrapolate(history)
         return residuals.max()
+
+    def _extrapolate(self, history: list[np.ndarray]) -> None:
+        """Every few sweeps, go on from that mixture of their scores which changes least.
+
+        This is reduced rank extrapolation. It pays for a lone walk, and it would blur the tiny
+        scores far from a few seeds, so it is for walks that start everywhere, as PageRank's does.
+        """
+        scores = self._block.scores[:, 0]
+        history.append(np.append(scores, self._inflow))
+        if len(history) > _MIXED_SWEEPS:
+            past = np.array(history)
+            changes = np.diff(past, axis=0)
+            products = changes @ changes.T
+            ridge = 1e-14 * products.trace() * np.eye(_MIXED_SWEEPS)
+            weights = np.linalg.solve(products + ridge, np.ones(_MIXED_SWEEPS))
+            mixture = (weights / weights.sum()) @ past[1:]
+            scores[:], self._inflow, history[:] = mixture[:-1], mixture[-1:], [mixture]
 
     def refine(self) -> None:
         """Later sweeps move only a correction, which float32 holds precisely enough."""

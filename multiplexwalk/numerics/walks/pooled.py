@@ -161,15 +161,14 @@ class PooledSteps:
         n, sent = self.n_states, self.leaving.copy()
         sent[self.chiefs] = 0
         own = self.switches(self.chiefs).tocoo()
-        rows = np.append(own.col, n + self.pools)
-        sources = np.append(self.chiefs[own.row], np.arange(n))
-        index = index_type(self.matrix.shape[0])
-        switches = (np.append(own.data, sent), (rows.astype(index), sources.astype(index)))
-        from_states = self.matrix + sparse.csr_array(switches, shape=self.matrix.shape)
-        from_pools = self.handouts.copy()
-        from_pools.resize(self.matrix.shape[0], self.n_pools)
-        from_pools.eliminate_zeros()
-        return sparse.hstack([from_states, from_pools], format="csr")
+        states, pools = np.arange(n), n + self.pools
+        size = self.matrix.shape[0]
+        rows = np.concatenate([own.col, pools, states], dtype=index_type(size))
+        sources = np.concatenate([self.chiefs[own.row], states, pools], dtype=rows.dtype)
+        chances = np.concatenate([own.data, sent, self.entering])
+        edges = self.matrix.data, self.matrix.indices, self.matrix.indptr
+        switches = sparse.csr_array((chances, (rows, sources)), shape=(size, size))
+        return sparse.csr_array(edges, shape=switches.shape) + switches
 
     def operator(self, apply: Callable[[np.ndarray], np.ndarray]) -> "LinearOperator":
         """A linear function of the states' values, for SciPy's solvers."""

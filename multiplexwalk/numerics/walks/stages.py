@@ -74,9 +74,10 @@ class StagedSteps:
 
         def cut(rows: np.ndarray) -> sparse.csr_array:
             part = matrix[rows]
+            sources = part.indices.astype(np.intp)
             if normalize:
-                part.data /= divisors.take(part.indices)
-            renumbered = self.positions.take(part.indices)
+                part.data /= divisors.take(sources)
+            renumbered = self.positions.take(sources)
             return sparse.csr_array((part.data, renumbered, part.indptr), shape=part.shape)
 
         with self.mapper(n_jobs) as each:
