@@ -2,17 +2,15 @@
 
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import multiplexwalk as mw
 from multiplexwalk.cli import cohorts, common, reading
 from multiplexwalk.cli.cohorts import FILE
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @click.command(no_args_is_help=True)
@@ -63,7 +61,7 @@ def predict(model: Path, omics: tuple[str, ...], out: Path, **parsed: object) ->
         known = cohorts.labels(known_file, options["known_subtypes"], cohort, "--known-subtypes")
         common.step("Placing")
         placed = subtypes.predict(
-            cohort, known=_column(cohort, known), align=options["align"], n_jobs=options["jobs"]
+            cohort, known=known, align=options["align"], n_jobs=options["jobs"]
         )
         mw.write_assignment(placed, draft, survival=cohort.survival)
         draft.describe("predict", cohort.files | inputs, options | {"scales": placed.scales})
@@ -91,7 +89,14 @@ def _read(
         if not found:
             raise
     chosen = chosen | {"samples_in": found | asked}
-    return mw.read_cohort(files, **tables, **chosen)
+    cohort = mw.read_cohort(files, **tables, **chosen)
+    notes = [
+        note.replace("as asked", "as the other side has the model's features")
+        if note.partition(":")[0] in found
+        else note
+        for note in cohort.notes
+    ]
+    return replace(cohort, notes=notes)
 
 
 def _side(name: str, file: Path, chosen: dict[str, Any], features: set[str]) -> str | None:
@@ -99,18 +104,16 @@ def _side(name: str, file: Path, chosen: dict[str, Any], features: set[str]) -> 
     own: dict[str, Any] = {
         key: value.get(name) if isinstance(value, dict) else value for key, value in chosen.items()
     }
-    shared = {"rows": 0, "columns": 0}
-    for side in shared:
+    # One reading shows both sides, but a table with text in it can be read in only one way.
+    for side, other in (("rows", "columns"), ("columns", "rows")):
         own["samples_in"] = side
         with suppress(mw.InputError), warnings.catch_warnings(action="ignore"):
-            for table in mw.read_omics({name: file}, **own).values():
-                shared[side] += len(features.intersection(map(str, table.columns)))
-    return None if shared["rows"] == shared["columns"] else max(shared, key=shared.__getitem__)
-
-
-def _column(cohort: "mw.Cohort", known: "str | pd.Series | None") -> "pd.Series | None":
-    if not isinstance(known, str):
-        return known
-    if cohort.clinical is None or known not in cohort.clinical:
-        raise mw.InputError(f"--known-subtypes names {known!r}, which the clinical table lacks.")
-    return cohort.clinical[known]
+            read = mw.read_omics({name: file}, **own).values()
+            as_samples, as_features = (
+                sum(len(features.intersection(map(str, table.axes[axis]))) for table in read)
+                for axis in (0, 1)
+            )
+            return (
+                None if as_samples == as_features else other if as_samples > as_features else side
+            )
+    return None

@@ -108,6 +108,7 @@ def _boxes(
             spread = code + rng.uniform(-0.2, 0.2, len(part))
             ax.plot(spread, part, "o", color=colors[name], markersize=3, markeredgewidth=0)
     ax.set_ylabel(unit)
+    ax.locator_params("y", nbins=4)
 
 
 def _bars(ax: Axes, counts: np.ndarray, levels: np.ndarray) -> None:
@@ -124,4 +125,4 @@ def _bars(ax: Axes, counts: np.ndarray, levels: np.ndarray) -> None:
         corners = [[(x - 0.4, a), (x + 0.4, a), (x + 0.4, b), (x - 0.4, b)] for x, a, b in spans]
         ax.add_collection(PolyCollection(corners, fc=shade, ec="white", lw=0.5), autolim=False)
     side_legend(ax, [Patch(color=shade) for shade in shades[::-1]], names[::-1], None)
-    ax.set(ylabel="Share of subtype (%)", ylim=(0, 100))
+    ax.set(ylabel="Share of subtype (%)", ylim=(0, 100), yticks=[0, 50, 100])

@@ -1,7 +1,8 @@
 """One layer's part of a model: where the subtypes lie, and how far out their patients may be."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -32,6 +33,36 @@ class Evidence(NamedTuple):
     n_features: np.ndarray
 
 
+class Folds(NamedTuple):
+    """A layer's training samples, in the `order` in which they are dealt into the folds."""
+
+    scores: np.ndarray
+    codes: np.ndarray
+    is_known: np.ndarray
+    order: np.ndarray
+
+    @classmethod
+    def of(cls, scores: np.ndarray, codes: np.ndarray, is_known: np.ndarray) -> "Folds":
+        scores = scores.clip(-_FARTHEST, _FARTHEST)
+        # By subtype and by their data, so that neither names nor order play a part.
+        order = np.lexsort((np.nansum(scores**2, axis=1).round(8), codes))
+        return cls(scores[order], codes[order], is_known, order)
+
+    @property
+    def numbers(self) -> range:
+        """-1, which holds nobody out, and then each fold."""
+        return range(-1, min(N_FOLDS, len(self.codes)))
+
+    def fit(self, number: int) -> Discriminant | Evidence:
+        """The fit to all the samples, or what the fit to the others says of one fold."""
+        if number < 0:
+            return Discriminant.fit(self.scores, self.codes, self.is_known)
+        is_in = np.arange(len(self.codes)) % N_FOLDS != number
+        is_there = np.bincount(self.codes[is_in], minlength=len(self.is_known)) > 0
+        part = Discriminant.fit(self.scores[is_in], self.codes[is_in], self.is_known & is_there)
+        return evidence(part, self.scores[~is_in])
+
+
 @dataclass(frozen=True, eq=False)
 class LayerModel:
     """`usual`, `spread` and `limit` are of the oddities of patients who were held out.
@@ -47,26 +78,22 @@ class LayerModel:
     sharpness: float = 1.0
 
     @classmethod
-    def fit(
-        cls, units: Units, scores: np.ndarray, codes: np.ndarray, is_known: np.ndarray
+    def of(
+        cls, units: Units, dealt: Folds, fits: Iterator[Discriminant | Evidence]
     ) -> tuple["LayerModel", np.ndarray]:
-        """The model, and each sample's log likelihoods when it was held out."""
-        scores = scores.clip(-_FARTHEST, _FARTHEST)
-        # Dealt out by subtype and by their data, so that neither names nor order play a part.
-        order = np.lexsort((np.nansum(scores**2, axis=1).round(8), codes))
-        scores, codes, fold = scores[order], codes[order], np.arange(len(codes)) % N_FOLDS
-        likelihoods, oddities = np.zeros((len(codes), len(is_known))), np.zeros((len(codes), 2))
-        for number in np.unique(fold):
-            is_out = fold == number
-            is_there = np.bincount(codes[~is_out], minlength=len(is_known)) > 0
-            part = Discriminant.fit(scores[~is_out], codes[~is_out], is_known & is_there)
-            likelihoods[is_out], oddities[is_out], _ = evidence(part, scores[is_out])
+        """The model, and each sample's log likelihoods when it was held out.
+
+        It takes the results of `Folds.fit` from `fits`, for each of `Folds.numbers` in turn.
+        """
+        (n, width), discriminant = dealt.scores.shape, cast(Discriminant, next(fits))
+        likelihoods, oddities = np.zeros((n, len(dealt.is_known))), np.zeros((n, 2))
+        for number in dealt.numbers[1:]:
+            likelihoods[number::N_FOLDS], oddities[number::N_FOLDS], _ = next(fits)
         usual = np.median(oddities, axis=0)
         upper = np.quantile(oddities, 0.84, axis=0) - usual
-        spread = np.maximum(upper, np.sqrt(2 / scores.shape[1] + 2 / len(codes) ** 1.5))
+        spread = np.maximum(upper, np.sqrt(2 / width + 2 / n**1.5))
         limit = np.maximum(np.quantile((oddities - usual) / spread, _COVERED, axis=0), _DEVIATIONS)
-        model = cls(units, Discriminant.fit(scores, codes, is_known), usual, spread, limit)
-        return model, likelihoods[order.argsort()]
+        return cls(units, discriminant, usual, spread, limit), likelihoods[dealt.order.argsort()]
 
     def evidence(self, scores: np.ndarray) -> Evidence:
         return evidence(self.discriminant, scores.clip(-_FARTHEST, _FARTHEST))

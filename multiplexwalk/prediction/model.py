@@ -23,9 +23,11 @@ from multiplexwalk.prediction.layer_model import LayerModel
 from multiplexwalk.prediction.result import Assignment
 from multiplexwalk.prediction.scales import best_reading
 from multiplexwalk.prediction.validation import validated
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.staging import PathLike
-from multiplexwalk.runtime.threads import limit_threads, spans
+from multiplexwalk.runtime.threads import limit_threads, run_threads, spans
+from multiplexwalk.subtypes.clinical import clinical_column
 from multiplexwalk.subtypes.sampling import draw_samples
 
 _MAX_MISSING = 0.8
@@ -74,7 +76,7 @@ class SubtypeModel(Displayed):
         tables: Tables | Table,
         *,
         survival: pd.DataFrame | None = None,
-        known: Labels | None = None,
+        known: str | Labels | None = None,
         align: Literal["auto", "cohort"] = "auto",
         n_jobs: int | None = None,
     ) -> Assignment:
@@ -90,7 +92,8 @@ class SubtypeModel(Displayed):
             one table if the model has one layer. They may lack layers and features, and have gaps.
         survival, known
             The new patients' follow-up (`time` and `event`) and known labels, with which the
-            result is validated. By default those of a `Cohort`.
+            result is validated. By default those of a `Cohort`, of which `known` may also name a
+            clinical column.
         align
             "cohort" standardises each feature over the new patients, for data from another
             platform. It needs 20 patients or more, of the same disease and of several subtypes.
@@ -115,6 +118,8 @@ class SubtypeModel(Displayed):
         if isinstance(tables, Cohort):
             survival = tables.survival if survival is None else survival
             known = tables.labels if known is None else known
+        if isinstance(known, str):
+            known = clinical_column(tables, known, "column of known subtypes")
         matched = {}
         for name, table in _new_tables(tables, list(self._layers)).items():
             with about(f"new layer {name!r}"):
@@ -202,8 +207,9 @@ class SubtypeModel(Displayed):
             )
             return likelihoods, misfit, reading.name
         deviations = np.empty((len(usable), 2))
-        for span in spans(len(usable), _BLOCK_ROWS):
-            found = model.evidence(reading.scores(values_of(usable[span])))
+        scores, blocks = reading.scores, spans(len(usable), _BLOCK_ROWS)
+        weighed = run_threads(lambda span: model.evidence(scores(values_of(usable[span]))), blocks)
+        for found, span in zip(with_progress(weighed, len(blocks), "Placing"), blocks, strict=True):
             likelihoods[usable[span]] = model.sharpness * found.likelihoods
             deviations[span] = model.deviations(found)
         misfit[usable] = model.misfit(deviations)

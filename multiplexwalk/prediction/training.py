@@ -1,6 +1,7 @@
 """Making a model of labelled tables, and placing new patients in one step."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,19 +9,23 @@ import pandas as pd
 
 from multiplexwalk.checks import preview, require_count
 from multiplexwalk.errors import InputError, about
+from multiplexwalk.numerics.discriminant import Discriminant
 from multiplexwalk.omics.cohort import Cohort, Tables
 from multiplexwalk.omics.labels import Labels
 from multiplexwalk.omics.matrix import FeatureMatrix, Table
 from multiplexwalk.prediction import calibration
-from multiplexwalk.prediction.layer_model import LayerModel
+from multiplexwalk.prediction.layer_model import Evidence, Folds, LayerModel
 from multiplexwalk.prediction.model import SubtypeModel
 from multiplexwalk.prediction.result import Assignment
 from multiplexwalk.prediction.units import Units
-from multiplexwalk.prediction.validation import relative_risks
+from multiplexwalk.runtime.batches import run_tasks
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.remarks import held_warnings, warn
 from multiplexwalk.runtime.threads import limit_threads
 from multiplexwalk.subtypes.grouping import Grouping, labelled_tables
 from multiplexwalk.subtypes.sampling import draw_samples
+from multiplexwalk.survival import logrank
+from multiplexwalk.survival.outcomes import relative_risks
 
 _MAX_SAMPLES = 5000
 # The mean of fewer patients than this would give their profiles away.
@@ -51,24 +56,29 @@ def train(
     everyone = Grouping(everyone.samples[rows], codes, everyone.names[is_large])
     grouping = everyone.take(draw_samples(everyone.samples, max_samples, [codes]))
     sizes = np.bincount(grouping.codes)
-    priors, layers, held_out, is_used = sizes / sizes.sum(), {}, [], []
-    for name, table in tables.items():
+    units, folds, places = {}, {}, {}
+    for name, table in with_progress(iter(tables.items()), len(tables), "Choosing features"):
         own = table.select(grouping.samples)
         if np.count_nonzero(np.bincount(grouping.rows_in(own.samples)[1]) >= fewest) < 2:
             continue
         with about(f"layer {name!r}"), held_warnings(), limit_threads(n_jobs, n_rows=len(own)):
-            units, scored = Units.of(own, data_types.get(name))
-            places = grouping.samples.get_indexer(scored.samples)
-            codes = grouping.codes[places]
-            is_known = np.bincount(codes, minlength=len(sizes)) >= fewest
-            model, likelihoods = LayerModel.fit(units, scored.values, codes, is_known)
-        layers[name] = replace(model, sharpness=calibration.sharpness(likelihoods, codes, priors))
-        held_out.append(np.zeros((len(grouping.codes), len(sizes))))
-        held_out[-1][places] = layers[name].sharpness * likelihoods
-        is_used.append(grouping.samples.isin(scored.samples))
-    if not layers:
+            units[name], scored = Units.of(own, data_types.get(name))
+        places[name] = grouping.samples.get_indexer(scored.samples)
+        codes = grouping.codes[places[name]]
+        is_known = np.bincount(codes, minlength=len(sizes)) >= fewest
+        folds[name] = Folds.of(scored.values, codes, is_known)
+    if not folds:
         raise InputError(f"no layer has two subtypes of at least {fewest} samples each.")
-    evidence, used = np.array(held_out), np.array(is_used)
+    tasks = [(name, number) for name, own in folds.items() for number in own.numbers]
+    fits = iter(list(run_tasks(_fit, folds, tasks, n_jobs=n_jobs, progress="Training")))
+    priors, layers = sizes / sizes.sum(), {}
+    evidence = np.zeros((len(folds), len(grouping.codes), len(sizes)))
+    used = np.zeros(evidence.shape[:2], dtype=bool)
+    for number, (name, rows) in enumerate(places.items()):
+        model, likelihoods = LayerModel.of(units[name], folds[name], fits)
+        sharpness = calibration.sharpness(likelihoods, grouping.codes[rows], priors)
+        layers[name] = replace(model, sharpness=sharpness)
+        evidence[number, rows], used[number, rows] = sharpness * likelihoods, True
     redundancy = calibration.redundancy(evidence, used, grouping.codes, priors)
     every = [*evidence, calibration.combined(evidence, used, redundancy)]
     shares = [
@@ -79,10 +89,21 @@ def train(
     return SubtypeModel(
         pd.Series(sizes, grouping.names, name="samples"),
         pd.Series(shares, [*layers, "all"], name="accuracy"),
-        None if survival is None else relative_risks(survival, labels),
+        None if survival is None else _risks(survival, labels),
         _layers=layers,
         _redundancy=redundancy,
     )
+
+
+def _fit(folds: dict[str, Folds], task: tuple[str, int]) -> Discriminant | Evidence:
+    return folds[task[0]].fit(task[1])
+
+
+def _risks(survival: pd.DataFrame, labels: pd.Series) -> pd.Series | None:
+    with suppress(InputError):  # the subtypes cannot be compared
+        test = logrank(survival["time"], survival["event"], labels, method="chi2")
+        return relative_risks(test).rename_axis("subtype")
+    return None
 
 
 def assign(

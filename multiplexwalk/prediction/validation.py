@@ -1,28 +1,17 @@
 """How a placement bears out, against the new patients' known labels and survival."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
 
-from multiplexwalk.errors import InputError
 from multiplexwalk.omics.labels import Labels, named_labels
 from multiplexwalk.prediction.result import Assignment
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.steps import Steps
 from multiplexwalk.subtypes.clinical import compare_labels
-from multiplexwalk.survival import logrank
 from multiplexwalk.survival.concordance import concordance
 from multiplexwalk.survival.follow_up import follow_up, require_survival
 from multiplexwalk.survival.outcomes import study_outcomes
-
-
-def relative_risks(survival: pd.DataFrame, labels: pd.Series) -> pd.Series | None:
-    """Each subtype's observed over expected events, if they can be compared."""
-    with suppress(InputError):
-        groups = logrank(survival["time"], survival["event"], labels, method="chi2").groups
-        return (groups["observed"] / groups["expected"]).rename("risk").rename_axis("subtype")
-    return None
 
 
 def validated(

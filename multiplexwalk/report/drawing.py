@@ -54,7 +54,8 @@ def writing_figures(
 
         stack.enter_context(matplotlib.rc_context(_STYLE))
         drawn, sent = Drawn({}, {}), {}
-        for name, draw in wanted().items():
+        figures = wanted()
+        for name, draw in with_progress(iter(figures.items()), len(figures), "Drawing"):
             try:
                 # The study has already said what there is to say about its tables.
                 with held_warnings():
@@ -65,7 +66,7 @@ def writing_figures(
         yield drawn
         renderer = Renderer(fonts)
         # The two processes work from opposite ends until they meet.
-        for name in with_progress(reversed(sent), len(sent), "Figures"):
+        for name in with_progress(reversed(sent), len(sent), "Saving figures"):
             figure, future = sent[name]
             files = (None if future.cancel() else future.result()) or renderer.render(figure)
             for suffix, content in files.items():

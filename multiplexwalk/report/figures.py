@@ -177,17 +177,18 @@ def _enrichment(study: Results) -> "Figure | None":
     return single(size, plot.enrichment, study.enrichment, colors=category_colors(study.labels))
 
 
+# The slowest come first, so that no process is left with a long one at the end.
 _FIGURES: dict[str, Callable[[Results], "Figure | None"]] = {
+    "clinical": _clinical,
+    "treatment": _treatment,
+    "markers": _markers,
+    "multiomics": _multiomics,
     "similarity": _similarity,
     "pca": _pca,
     "cluster_number": _cluster_number,
     "consensus": _consensus,
     "cluster_flow": _cluster_flow,
     "layer_support": _layer_support,
-    "treatment": _treatment,
-    "clinical": _clinical,
-    "multiomics": _multiomics,
-    "markers": _markers,
     "oncoprint": _oncoprint,
     "enrichment": _enrichment,
 }

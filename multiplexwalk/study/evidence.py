@@ -63,7 +63,7 @@ def gather_evidence(
         )
     if cohort.clinical is not None:
         with steps.attempt("Clinical association", requested=True):
-            found["clinical"] = associate(cohort.clinical, labels)
+            found["clinical"] = associate(cohort.clinical, labels, n_jobs=n_jobs)
     if design.known is not None:
         with steps.attempt("Comparison with known subtypes", requested=True):
             found["known"] = compare_labels(labels, design.known)

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from multiplexwalk.checks import counted, preview, quoted, require_unique
+from multiplexwalk.checks import counted, preview, require_unique
 from multiplexwalk.errors import InputError
 from multiplexwalk.names import as_list
 from multiplexwalk.omics.cohort import Cohort, all_samples
 from multiplexwalk.omics.labels import Labels, matched, named_labels
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.runtime.remarks import warn
+from multiplexwalk.subtypes.clinical import clinical_column
 from multiplexwalk.subtypes.grouping import grouping_of
 from multiplexwalk.survival.follow_up import require_survival
 
@@ -121,17 +122,3 @@ def own_labels(
         }
     names = pd.Series(grouping.names).convert_dtypes().to_numpy(object)
     return tables, pd.Series(names[grouping.codes].tolist(), grouping.samples, name="subtype")
-
-
-def clinical_column(cohort: Cohort, name: str, role: str) -> pd.Series:
-    if cohort.clinical is None:
-        raise InputError(f"the {role} {quoted(name)} needs a clinical table. Give one.")
-    if name in cohort.clinical:
-        return cohort.clinical[name]
-    alike = [column for column in cohort.clinical if str(column).lower() == str(name).lower()]
-    if len(alike) != 1:
-        raise InputError(
-            f"the {role} {quoted(name)} is not in the clinical table, which has "
-            f"{preview(cohort.clinical, 40)}."
-        )
-    return cohort.clinical[alike[0]]

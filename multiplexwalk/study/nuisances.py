@@ -18,8 +18,8 @@ from multiplexwalk.omics.covariates import Covariates, nuisance_basis
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.omics.preprocessing import at_equal_depth, preprocess
 from multiplexwalk.runtime.remarks import held_warnings, warn
-from multiplexwalk.study.inputs import clinical_column
 from multiplexwalk.study.technical import log_depths, missingness
+from multiplexwalk.subtypes.clinical import clinical_column
 
 # Clinical columns by name, or the values themselves by sample id.
 Columns: TypeAlias = str | Covariates | Sequence[str | pd.Series]

@@ -14,7 +14,7 @@ from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.report.results import MAX_SUSPECT_PVALUE, MIN_EXPLAINED, Results
 from multiplexwalk.study.nuisances import Nuisances
 from multiplexwalk.study.technical import log_depths, missingness
-from multiplexwalk.subtypes.clinical import associate
+from multiplexwalk.subtypes.clinical import ClinicalColumn, association
 from multiplexwalk.subtypes.resampling import Stability
 from multiplexwalk.survival import correct_pvalues
 
@@ -97,12 +97,12 @@ def _tests(factor: _Factor, labels: pd.Series) -> Iterator[dict[str, Any]]:
     if is_number:
         # In steps, as a straight line explains little of a small subtype at one extreme.
         values = np.ceil(values.rank() / np.sqrt(len(values)))
-    codes = pd.factorize(values, sort=is_number)[0]
+    codes, levels = pd.factorize(values, sort=is_number)
     counts = cross_table(groups, codes)
-    column = pd.Series(pd.Categorical(codes, ordered=is_number))
+    column = ClinicalColumn("ordered" if is_number else "category", codes, levels)
 
     def row(subtype: Hashable, explained: float, split: np.ndarray) -> dict[str, Any]:
-        pvalue = associate(column, split)["pvalue"].iloc[0]
+        pvalue = association(column, split.astype(int))["pvalue"]
         found = (subtype, factor.kind, factor.name, len(codes), explained, pvalue)
         return dict(zip(_COLUMNS, found, strict=True))
 

@@ -11,13 +11,17 @@ from multiplexwalk.subtypes.clinical import ClinicalColumn, associate, classify,
 
 
 def clinical_table(
-    clinical: pd.DataFrame | pd.Series | Cohort, labels: Labels, *, seed: int = 0
+    clinical: pd.DataFrame | pd.Series | Cohort,
+    labels: Labels,
+    *,
+    seed: int = 0,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Describe the patients of each subtype, as the first table of a clinical paper does.
 
     Parameters
     ----------
-    clinical, labels, seed
+    clinical, labels, seed, n_jobs
         As in `associate`. Columns of ids or free text are left out.
 
     Returns
@@ -40,7 +44,7 @@ def clinical_table(
     3            sex  missing        1        0         1
     """
     table, subtypes = labelled_clinical(clinical, labels)
-    return described(table, subtypes, associate(table, subtypes, seed=seed))
+    return described(table, subtypes, associate(table, subtypes, seed=seed, n_jobs=n_jobs))
 
 
 def described(table: pd.DataFrame, subtypes: pd.Series, tests: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from multiplexwalk.checks import counted, preview, require_count, require_unique
+from multiplexwalk.checks import counted, preview, quoted, require_count, require_unique
 from multiplexwalk.display import Displayed
 from multiplexwalk.errors import InputError
 from multiplexwalk.numerics.partitions import (
@@ -19,6 +19,7 @@ from multiplexwalk.numerics.pvalues import false_discovery_rates
 from multiplexwalk.omics.cohort import Cohort
 from multiplexwalk.omics.labels import Labels, in_order, matched, named_labels
 from multiplexwalk.omics.values import as_numbers
+from multiplexwalk.runtime.batches import run_tasks
 from multiplexwalk.subtypes.count_tables import fisher_pvalues, shuffled_statistics
 
 _MAX_CODES = 8
@@ -44,7 +45,11 @@ class ClinicalColumn(NamedTuple):
 
 
 def associate(
-    clinical: pd.DataFrame | pd.Series | Cohort, labels: Labels, *, seed: int = 0
+    clinical: pd.DataFrame | pd.Series | Cohort,
+    labels: Labels,
+    *,
+    seed: int = 0,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Test each clinical column against the subtypes, with the test that suits its type.
 
@@ -61,6 +66,8 @@ def associate(
         The subtypes: a `Subtypes`, a Series by sample, or a list in the order of the rows.
     seed
         Fixes the permutation tests.
+    n_jobs
+        The number of threads. None takes every core, or what an enclosing call allows.
 
     Returns
     -------
@@ -83,12 +90,8 @@ def associate(
     """
     require_count("seed", seed, 0)
     table, subtypes = labelled_clinical(clinical, labels)
-    groups = in_order(subtypes)[0]
-    rows = []
-    for _, values in table.items():
-        column = classify(values)
-        row = {"kind": column.kind, "samples": column.is_known.sum(), "note": column.note}
-        rows.append(row | _test(column, groups, seed))
+    shared, columns = (in_order(subtypes)[0], seed), [values for _, values in table.items()]
+    rows = list(run_tasks(_row, shared, columns, n_jobs=n_jobs, progress="Clinical columns"))
     names = [
         "kind",
         "test",
@@ -118,6 +121,21 @@ def labelled_clinical(
     subtypes = named_labels(labels, samples=table.index)
     require_unique(table.columns, "the names of the clinical columns")
     return matched(table, subtypes.index, "clinical table"), subtypes
+
+
+def clinical_column(cohort: object, name: str, role: str) -> pd.Series:
+    """The column of a cohort's clinical table that has this name, in any case."""
+    if not isinstance(cohort, Cohort) or cohort.clinical is None:
+        raise InputError(f"the {role} {quoted(name)} needs a clinical table. Give one.")
+    if name in cohort.clinical:
+        return cohort.clinical[name]
+    alike = [column for column in cohort.clinical if str(column).lower() == str(name).lower()]
+    if len(alike) != 1:
+        raise InputError(
+            f"the {role} {quoted(name)} is not in the clinical table, which has "
+            f"{preview(cohort.clinical, 40)}."
+        )
+    return cohort.clinical[alike[0]]
 
 
 def classify(values: pd.Series) -> ClinicalColumn:
@@ -164,7 +182,14 @@ def _are_codes(levels: np.ndarray, n_values: int) -> bool:
     return few and bool(np.all((levels % 1 == 0) & (abs(levels) < 2**53)))
 
 
-def _test(column: ClinicalColumn, groups: np.ndarray, seed: int) -> dict[str, Any]:
+def _row(shared: tuple[np.ndarray, int], values: pd.Series) -> dict[str, Any]:
+    column = classify(values)
+    row = {"kind": column.kind, "samples": column.is_known.sum(), "note": column.note}
+    return row | association(column, *shared)
+
+
+def association(column: ClinicalColumn, groups: np.ndarray, seed: int = 0) -> dict[str, Any]:
+    """The `test` that suits a column, with its `pvalue` and other figures if there is one."""
     if column.kind == "other":
         return {"test": "none"}
     if len(column.levels) < 2:

@@ -11,8 +11,9 @@ from multiplexwalk.numerics.sparse import Matrix
 from multiplexwalk.omics.cohort import Tables
 from multiplexwalk.omics.labels import Labels
 from multiplexwalk.omics.matrix import Table
+from multiplexwalk.runtime.threads import run_threads
 from multiplexwalk.subtypes.count_tables import fisher_pvalues
-from multiplexwalk.subtypes.feature_blocks import LabelledLayer, score_features
+from multiplexwalk.subtypes.feature_blocks import LabelledLayer, best_first, by_name, score_features
 from multiplexwalk.subtypes.grouping import labelled_tables
 
 _FIGURES = ("effect", "auc", "pvalue", "frequency", "frequency_rest", "n_samples")
@@ -60,22 +61,22 @@ def differential(
     1        1   rna    ACTB   -1.17  0.33    0.66
     """
     tables, grouping = labelled_tables(tables, labels)
-    names, figures = score_features(_contrast_block, tables, grouping, n_jobs)
-    layers = names.groupby("layer", sort=False).indices.values()
-    by_name = np.lexsort(
-        [names[key].astype(str).rank(method="dense") for key in ("feature", "layer")]
-    )
-    parts = []
-    for code, subtype in enumerate(grouping.names):
-        part = pd.DataFrame(figures[:, :, code], columns=_FIGURES)
-        fdr = np.empty(len(part))
+    names, figures = score_features(_contrast_block, tables, grouping, n_jobs, "Testing features")
+    layers, named = names.groupby("layer", sort=False).indices.values(), by_name(names)
+
+    def rows_of(code: int) -> pd.DataFrame:
+        effect, auc, pvalue = figures[:, :3, code].T
+        fdr = np.empty(len(names))
         for rows in layers:
-            fdr[rows] = false_discovery_rates(figures[rows, 2, code])
-        part.insert(3, "fdr", fdr)
-        part = pd.concat([names, part.astype({"n_samples": int})], axis=1).iloc[by_name]
-        part.insert(0, "subtype", subtype)
-        ties = -abs(part["effect"]).round(10), -abs(part["auc"] - 0.5).round(10)
-        parts.append(part.iloc[np.lexsort((*ties, part["pvalue"]))])
+            fdr[rows] = false_discovery_rates(pvalue[rows])
+        order = best_first(named, pvalue, -abs(auc - 0.5).round(10), -abs(effect).round(10))
+        part = pd.DataFrame(figures[order, :, code], columns=_FIGURES).astype({"n_samples": int})
+        part.insert(3, "fdr", fdr[order])
+        part = pd.concat([names.iloc[order].reset_index(drop=True), part], axis=1)
+        part.insert(0, "subtype", grouping.names[code])
+        return part
+
+    parts = run_threads(rows_of, range(len(grouping.names)), n_jobs=n_jobs)
     return pd.concat(parts, ignore_index=True)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,9 @@ from multiplexwalk.numerics.sparse import divide, entry_rows, normalize_rows, wi
 from multiplexwalk.numerics.top_k import strongest
 from multiplexwalk.omics.labels import Labels
 from multiplexwalk.runtime.batches import run_tasks
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.remarks import held_warnings, warn
-from multiplexwalk.runtime.threads import limit_threads
+from multiplexwalk.runtime.threads import spans
 from multiplexwalk.subtypes.clustering import cluster
 from multiplexwalk.subtypes.grouping import Grouping, grouping_of
 from multiplexwalk.subtypes.refitting import found_codes, without_layers
@@ -204,12 +206,13 @@ def leave_one_layer_out(
     require_multiplex(multiplex)
     grouping = grouping_of(labels, multiplex.nodes)
     shared, names = (multiplex, grouping, fusion, options), list(multiplex)
-    is_small = len(multiplex.nodes) <= _MAX_CONCURRENT_SAMPLES
-    if is_small:
-        outcomes = list(run_tasks(_without_layer, shared, names, n_jobs=n_jobs))
-    else:
-        with limit_threads(n_jobs):
-            outcomes = [_without_layer(shared, name) for name in names]
+    # A lone task has all the threads.
+    size = len(names) if len(multiplex.nodes) <= _MAX_CONCURRENT_SAMPLES else 1
+    batches = (
+        run_tasks(_without_layer, shared, names[own], n_jobs=n_jobs)
+        for own in spans(len(names), size)
+    )
+    outcomes = list(with_progress(chain.from_iterable(batches), len(names), "Leaving out layers"))
     rows = []
     for name, outcome in zip(names, outcomes, strict=True):
         if isinstance(outcome, InputError):
@@ -242,7 +245,7 @@ def _without_layer(shared: tuple[Any, ...], name: str) -> np.ndarray | InputErro
             found = cluster(fusion(rest, **without_layers(options, [name])), n_subtypes)
     except InputError as error:
         return error
-    return found_codes(grouping, found.labels)
+    return found_codes(grouping.samples, found.labels)
 
 
 def _changes(grouping: Grouping, clusters: np.ndarray) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Gene sets that hold a subtype's markers, or lean to one end of its whole ranking."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import chain, pairwise
 from typing import Any
 
@@ -12,6 +12,7 @@ from multiplexwalk.checks import counted, preview, require_choice, require_count
 from multiplexwalk.errors import InputError
 from multiplexwalk.gene_ids.matching import synonyms, tell_matches
 from multiplexwalk.numerics.pvalues import false_discovery_rates
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.subtypes.contrasts import leanings
 
@@ -201,15 +202,13 @@ def _enrich_ranking(
     ranking: pd.DataFrame, gene_sets: Mapping[str, Iterable[Hashable]], n_top: int, min_size: int
 ) -> pd.DataFrame:
     tables: dict[tuple[Any, ...], pd.DataFrame] = {}
-    for layer, universe, own in _layers_of_genes(ranking, gene_sets, min_size):
-        count = min(n_top, -(-len(universe.genes) // 4))
-        for subtype, rows in own[own["is_marker"]].groupby("subtype", observed=True):
-            for direction, sign in (("up", 1), ("down", -1)):
-                scores = sign * rows["score"]
-                if len(best := scores[scores > 0].nlargest(count)):
-                    tables[layer, subtype, direction] = universe.test(
-                        rows["position"][best.index].to_numpy()
-                    )
+    for layer, subtype, universe, own in _subtypes_of_genes(ranking, gene_sets, min_size):
+        count, rows = min(n_top, -(-len(universe.genes) // 4)), own[own["is_marker"]]
+        for direction, sign in (("up", 1), ("down", -1)):
+            scores = sign * rows["score"]
+            if len(best := scores[scores > 0].nlargest(count)):
+                positions = rows["position"][best.index].to_numpy()
+                tables[layer, subtype, direction] = universe.test(positions)
     if not tables:
         raise InputError("no feature marks a subtype. Test the whole ranking, with method='ranks'.")
     names = ["layer", "subtype", "direction"]
@@ -229,26 +228,28 @@ def _enrich_ranks(
         raise InputError("'ranks' needs the result of differential, or a Series of scores by gene.")
     tables = {
         (layer, subtype): universe.test_ranks(rows["position"].to_numpy(), rows["score"].to_numpy())
-        for layer, universe, own in _layers_of_genes(scores, gene_sets, min_size)
-        for subtype, rows in own.groupby("subtype", observed=True)
+        for layer, subtype, universe, rows in _subtypes_of_genes(scores, gene_sets, min_size)
     }
     names = ["layer", "subtype"]
     return _best_first(pd.concat(tables, names=names).reset_index(names))
 
 
-def _layers_of_genes(
+def _subtypes_of_genes(
     table: pd.DataFrame, gene_sets: Mapping[str, Iterable[Hashable]], min_size: int
-) -> list[tuple[Hashable, _Universe, pd.DataFrame]]:
-    """The layers that the sets speak of, with their `leanings` and each gene's `position`."""
-    layers = []
-    for layer, own in leanings(table).groupby("layer", sort=False, observed=True):
+) -> Iterator[tuple[Hashable, Hashable, _Universe, pd.DataFrame]]:
+    """Each subtype in each layer that the sets speak of: its `leanings`, with genes' `position`."""
+    layers = leanings(table).groupby("layer", sort=False, observed=True)
+    parts = []
+    for layer, own in with_progress(iter(layers), layers.ngroups, "Matching genes"):
         codes, features = pd.factorize(own["feature"])
         universe = _Universe(features, gene_sets, min_size)
         if not universe.sets.empty:
-            layers.append((layer, universe, own.assign(position=universe.locate(features)[codes])))
-    if not layers:
+            placed = own.assign(position=universe.locate(features)[codes])
+            by_subtype = placed.groupby("subtype", observed=True)
+            parts += [(layer, subtype, universe, rows) for subtype, rows in by_subtype]
+    if not parts:
         raise _no_match(table["feature"], gene_sets, min_size)
-    return layers
+    return with_progress(iter(parts), len(parts), "Gene sets")
 
 
 def _best_first(tests: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from multiplexwalk.errors import InputError, about
 from multiplexwalk.numerics.sparse import Matrix, as_dense
@@ -47,7 +48,7 @@ class _Blocks(Sequence[tuple[str, Matrix]]):
         self._spans = [
             (name, span)
             for name, table in tables.items()
-            for span in spans(table.shape[1], max(4, _BLOCK_VALUES // len(table)))
+            for span in spans(table.shape[1], max(8, _BLOCK_VALUES // len(table)))
         ]
 
     def __len__(self) -> int:
@@ -63,6 +64,7 @@ def score_features(
     tables: dict[str, FeatureMatrix],
     grouping: Grouping,
     n_jobs: int | None,
+    progress: str,
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The `layer` and name of each `feature`, and its row of what `score` makes of its block."""
     numbers, layers = {}, {}
@@ -71,12 +73,22 @@ def score_features(
             numbers[name], is_counts = as_single_features(table)
         rows, codes = grouping.rows_in(table.samples)
         layers[name] = LabelledLayer(rows, codes, len(grouping.names), is_counts)
-    parts = run_tasks(score, layers, _Blocks(numbers), n_jobs=n_jobs, progress="Features")
+    parts = run_tasks(score, layers, _Blocks(numbers), n_jobs=n_jobs, progress=progress)
     names = {
         "layer": np.fromiter(numbers, object).repeat([own.shape[1] for own in numbers.values()]),
         "feature": np.concatenate([own.features.to_numpy(object) for own in numbers.values()]),
     }
     return pd.DataFrame(names), np.concatenate(list(parts))
+
+
+def by_name(names: pd.DataFrame) -> np.ndarray:
+    """The positions of the features in the order of their layers' names, and then their own."""
+    return names.astype(str).sort_values(["layer", "feature"]).index.to_numpy()
+
+
+def best_first(order: np.ndarray, *keys: ArrayLike) -> np.ndarray:
+    """`order`, sorted by the first of the keys in which two features differ."""
+    return order[np.lexsort([np.asarray(key)[order] for key in reversed(keys)])]
 
 
 def as_single_features(table: FeatureMatrix) -> tuple[FeatureMatrix, bool]:

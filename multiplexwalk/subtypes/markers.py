@@ -1,5 +1,6 @@
 """Marker features: those whose own network falls into the subtypes (Wen et al. 2021)."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ import pandas as pd
 from multiplexwalk.numerics.partitions import cross_table, normalized_mutual_information
 from multiplexwalk.numerics.scaling import z_scores
 from multiplexwalk.numerics.sparse import Matrix, divide, indicators
-from multiplexwalk.numerics.spectra.line_clusters import cluster_lines
 from multiplexwalk.omics.cohort import Tables
 from multiplexwalk.omics.labels import Labels
 from multiplexwalk.omics.matrix import Table
-from multiplexwalk.subtypes.feature_blocks import LabelledLayer, score_features
+from multiplexwalk.subtypes.feature_blocks import LabelledLayer, best_first, by_name, score_features
 from multiplexwalk.subtypes.grouping import labelled_tables
+
+# From this many values on, the compiled clustering makes up for the loading of numba.
+_MANY_VALUES = 2**19
 
 
 def rank_features(
@@ -56,20 +59,27 @@ def rank_features(
     0    TP53  1.0          2
     """
     tables, grouping = labelled_tables(tables, labels)
-    names, scores = score_features(_score_block, tables, grouping, n_jobs)
+    are_many = sum(len(table) * table.shape[1] for table in tables.values()) >= _MANY_VALUES
+    score = partial(_score_block, are_many)
+    names, scores = score_features(score, tables, grouping, n_jobs, "Ranking features")
     ranking = names.assign(**_score_columns(scores, grouping.names))
-    ties = [ranking[column].astype(str).rank(method="dense") for column in ("feature", "layer")]
-    order = np.lexsort((*ties, -ranking["variance_explained"].round(10), -ranking["nmi"]))
+    order = best_first(by_name(names), -ranking["nmi"], -ranking["variance_explained"].round(10))
     return ranking.iloc[order].reset_index(drop=True)
 
 
-def _score_block(layers: dict[str, LabelledLayer], task: tuple[str, Matrix]) -> np.ndarray:
+def _score_block(
+    are_many: bool, layers: dict[str, LabelledLayer], task: tuple[str, Matrix]
+) -> np.ndarray:
     """A row for each feature: NMI, variance explained, number of values, then subtype means."""
+    if are_many:
+        from multiplexwalk.subtypes.many_lines.clusters import cluster_many_lines as cluster
+    else:
+        from multiplexwalk.numerics.spectra.line_clusters import cluster_lines as cluster
     name, block = task
     layer = layers[name]
     lines = layer.lines(block)
     n_seen = np.count_nonzero(~np.isnan(lines), axis=1)
-    clusters, k = cluster_lines(lines, len(np.unique(layer.codes))), layer.n_subtypes
+    clusters, k = cluster(lines, len(np.unique(layer.codes))), layer.n_subtypes
     counts = cross_table(
         np.arange(len(lines))[:, None], layer.codes, clusters, shape=(len(lines), k, k)
     )

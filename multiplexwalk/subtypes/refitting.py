@@ -11,7 +11,6 @@ from multiplexwalk.numerics.neighbors.distances import inner_products
 from multiplexwalk.numerics.sparse import as_dense
 from multiplexwalk.omics.prepared import Prepared
 from multiplexwalk.omics.preprocessing import Preprocessed
-from multiplexwalk.subtypes.grouping import Grouping
 
 
 def without_layers(options: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
@@ -24,9 +23,9 @@ def without_layers(options: Mapping[str, Any], names: Collection[str]) -> dict[s
     }
 
 
-def found_codes(grouping: Grouping, found: pd.Series) -> np.ndarray:
-    """For each labelled sample, its cluster in `found` counted from 0, or -1 if it has none."""
-    return found.reindex(grouping.samples, fill_value=0).to_numpy() - 1
+def found_codes(samples: pd.Index, found: pd.Series) -> np.ndarray:
+    """For each sample, its cluster in `found` counted from 0, or -1 if it has none."""
+    return found.reindex(samples, fill_value=0).to_numpy() - 1
 
 
 def working_table(data: Prepared, samples: pd.Index) -> Prepared:

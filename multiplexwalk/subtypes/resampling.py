@@ -1,7 +1,7 @@
 """Whether subtypes come back in resampled cohorts, and stand out from a cloud that has none."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -273,22 +273,26 @@ def _run(trial: _Trial, task: tuple[str, int]) -> _Fit | float | np.ndarray | No
         fused = _fuse(trial, trial.tables)
         cohesion = cohesion_of(fused, pd.Series(grouping.codes + 1, grouping.samples))
         return _Fit(cohesion, dict(fused.info.get("layer_weights", {})))
+    # Under numbers in place of their names, samples are matched many times as quickly.
+    numbers = pd.RangeIndex(len(grouping.samples))
+    tables = {
+        name: replace(table, samples=pd.Index(grouping.samples.get_indexer(table.samples)))
+        for name, table in trial.tables.items()
+    }
     if kind == "null":
-        tables = gaussian_cloud(trial.tables, np.random.default_rng([trial.seed, 0, number]))
+        tables = gaussian_cloud(tables, np.random.default_rng([trial.seed, 0, number]))
     else:
         repeat, fold = divmod(number, _N_FOLDS)
-        places = np.random.default_rng([trial.seed, 1, repeat]).permutation(len(grouping.samples))
-        kept = grouping.samples[places % _N_FOLDS != fold]
-        tables = {
-            name: table.take(table.samples.isin(kept)) for name, table in trial.tables.items()
-        }
+        places = np.random.default_rng([trial.seed, 1, repeat]).permutation(len(numbers))
+        is_kept = places % _N_FOLDS != fold
+        tables = {name: table.take(is_kept[table.samples]) for name, table in tables.items()}
     try:
         fused = _fuse(trial, tables)
         with held_warnings():
             found = cluster(fused, len(grouping.names)).labels
     except InputError:
         return None
-    return cohesion_of(fused, found) if kind == "null" else found_codes(grouping, found)
+    return cohesion_of(fused, found) if kind == "null" else found_codes(numbers, found)
 
 
 def _fuse(trial: _Trial, tables: Mapping[str, FeatureMatrix]) -> Layer:

@@ -12,6 +12,7 @@ from multiplexwalk.checks import preview, quoted
 from multiplexwalk.errors import InputError, about
 from multiplexwalk.numerics.pvalues import false_discovery_rates
 from multiplexwalk.omics.labels import Column, Labels, in_order, matched
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.survival.curves import estimate
 from multiplexwalk.survival.follow_up import FollowUp, Strata, as_series, follow_up
 from multiplexwalk.survival.rank_test import LogRankOptions, compare
@@ -92,7 +93,8 @@ def logrank_table(
     [0.025, 0.049]
     """
     options, rows = LogRankOptions(method, max_permutations, seed, n_jobs), {}
-    for name, groups in groupings.items():
+    named = list(groupings.items())
+    for name, groups in with_progress(iter(named), len(named), "Log-rank tests"):
         with about(f"grouping {quoted(name)}"):
             rows[name] = _test(follow_up(time, event, groups, strata), options)
     table = pd.DataFrame(list(rows.values()), list(rows), _TEST_COLUMNS)
@@ -137,10 +139,11 @@ def pairwise_logrank(
     """
     options = LogRankOptions(method, max_permutations, seed, n_jobs)
     patients = follow_up(time, event, groups, strata)
+    pairs = list(combinations(range(len(patients.groups)), 2))
     rows = [
         {"first": patients.groups[first], "second": patients.groups[second]}
         | _test(patients.where((patients.codes == first) | (patients.codes == second)), options)
-        for first, second in combinations(range(len(patients.groups)), 2)
+        for first, second in with_progress(iter(pairs), len(pairs), "Log-rank tests")
     ]
     table = pd.DataFrame(rows, columns=["first", "second", *_TEST_COLUMNS])
     return table.assign(fdr=false_discovery_rates(table["pvalue"]))
@@ -192,7 +195,7 @@ def treatment_effects(
     arm_codes, arms = treatment_arms(as_series(time=time, treatment=treatment)[1], patients.samples)
     by_arm = replace(patients, codes=arm_codes, groups=arms)
     rows = []
-    for code in range(len(patients.groups)):
+    for code in with_progress(iter(range(len(patients.groups))), len(patients.groups), "Arms"):
         members = patients.codes == code
         treated = by_arm.where(members & (arm_codes >= 0))
         unknown = {"unknown": int(members.sum()) - len(treated.time)}

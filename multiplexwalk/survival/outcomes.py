@@ -68,13 +68,7 @@ class Outcomes(Displayed):
         """Each subtype's observed over expected events, the worst first. 1 is the cohort's risk."""
         if self.logrank is None:
             return pd.Series(dtype=float, name="risk")
-        groups = self.logrank.groups
-        return (
-            (groups["observed"] / groups["expected"])
-            .dropna()
-            .rename("risk")
-            .sort_values(ascending=False)
-        )
+        return relative_risks(self.logrank).dropna().sort_values(ascending=False)
 
     def summary(self) -> list[str]:
         """Put the findings into words.
@@ -130,6 +124,11 @@ class Outcomes(Displayed):
 
     def _overview(self) -> pd.DataFrame:
         return self.curves.medians
+
+
+def relative_risks(test: LogRank) -> pd.Series:
+    """Each group's observed over expected events."""
+    return (test.groups["observed"] / test.groups["expected"]).rename("risk")
 
 
 def median_text(outcomes: Outcomes, subtype: Hashable) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from multiplexwalk.formats.graph_tables import GraphTables
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.view.selection import edge_ranks, relative_weights
 
 # The distance between a typical node and the nearest other, in pixels.
@@ -90,7 +91,8 @@ def _relax(springs: sparse.csr_array, points: np.ndarray) -> np.ndarray:
     repulsion = _pairwise_repulsion if n <= _MAX_PAIRWISE else _grid_repulsion
     gravity = _GRAVITY * max(float(degree.mean()), 1.0)
     velocity = np.zeros_like(points)
-    for longest in np.geomspace(0.3 * n**0.5, 0.02, 150 if n <= 5000 else 50).tolist():
+    strides = np.geomspace(0.3 * n**0.5, 0.02, 150 if n <= 5000 else 50).tolist()
+    for longest in with_progress(iter(strides), len(strides), "Layout"):
         force = _pull(springs, points) - (degree + gravity) * points + repulsion(points)
         velocity = _MOMENTUM * velocity + force / (degree + gravity + 1)
         velocity *= longest / np.maximum(np.abs(velocity), longest)

@@ -56,7 +56,8 @@ def test_the_models_features_tell_which_side_holds_a_few_patients(n, side):
     names = ["ann", "bob", "cy"][:n]
     table = TABLES["rna"][:n].set_axis(names)
     (table if side == "rows" else table.T).to_csv("few.csv")
-    run("rna=few.csv")
+    output = run("rna=few.csv").stdout
+    assert f"samples are in {side} (as the other side has the model's features)" in output
     assert placed()["subtype"].to_dict() == dict(zip(names, TRUTH[:n], strict=True))
 
 
@@ -100,7 +101,7 @@ def test_align_takes_out_a_platform():
         ("known.csv", "rna=rna.tsv", "not .mwz at all"),
         ("model.mwz", "mrna=rna.tsv", "no training layer is called 'mrna'"),
         ("model.mwz", "rna=mirna.csv", "none of its features"),
-        ("model.mwz", "rna=rna.tsv --clinical patients.csv --known-subtypes x", "names 'x'"),
+        ("model.mwz", "rna=rna.tsv --clinical patients.csv --known-subtypes x", "'x' is not in"),
     ],
 )
 def test_a_mistake_is_named_and_nothing_is_written(model_file, arguments, message):

@@ -2,6 +2,7 @@ import base64
 import errno
 import html
 import re
+import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -11,6 +12,8 @@ import pandas as pd
 import pytest
 
 import multiplexwalk as mw
+from multiplexwalk.runtime import progress
+from tests.runtime.test_parallel import Notebook
 
 AWKWARD = ['<b>&"x"', "</script>", "$x^$", "=1+1", "名前"]
 
@@ -195,3 +198,25 @@ def test_an_input_is_never_replaced(study, tmp_path):
 def test_methods_name_a_bandwidth_only_where_one_was_used(method, has_width):
     cohort = mw.datasets.planted_groups(45, (20, 20), 3, separation=9)
     assert ("bandwidth" in mw.run_study(cohort, method=method, evidence=False).methods) == has_width
+
+
+def test_the_long_steps_show_progress_in_a_notebook(monkeypatch, tmp_path):
+    planted = mw.datasets.planted_groups(24, (8, 8), 3, separation=20)
+    survival = pd.DataFrame({"time": np.arange(1, 25), "event": 1}, planted.labels.index)
+    cohort = mw.Cohort(planted.tables, survival, survival[["time"]])
+    monkeypatch.setattr(sys, "stderr", Notebook())
+    monkeypatch.setattr(progress, "_DELAY", 0)
+    sets = {"first": planted.tables["layer1"].columns[:4]}
+    study = mw.run_study(cohort, n_clusters=3, gene_sets=sets)
+    study.write(tmp_path, report=False)
+    study.model.predict(planted.tables)
+    titles = "Validity,Resampling,Leaving out,Log-rank,Clinical,Testing,Ranking,Gene sets,Training"
+    for title in [*titles.split(","), "Tables", "Layout", "Placing"]:
+        assert title in sys.stderr.getvalue()
+
+
+def test_a_study_without_a_model_says_why_at_once():
+    cohort = mw.datasets.planted_groups(24, (5,), 2, separation=20)
+    study = mw.run_study(cohort, n_clusters=1, evidence=False)
+    assert "at least 2 subtypes" in study.skipped["Model for new patients"]
+    assert study.model is None

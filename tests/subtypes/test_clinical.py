@@ -5,6 +5,7 @@ from scipy import stats
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import multiplexwalk as mw
+from multiplexwalk.subtypes.count_tables import shuffled_statistics
 
 SAMPLES = [f"p{i}" for i in range(120)]
 LABELS = pd.Series(np.repeat([1, 2, 3], 40), SAMPLES)
@@ -93,3 +94,11 @@ def test_tables_of_other_samples_are_refused(clinical):
         mw.associate(clinical.reset_index(), LABELS)
     with pytest.raises(mw.InputError, match="must be one column"):
         mw.compare_labels(LABELS, clinical)
+
+
+def test_shuffled_tables_have_the_distribution_of_scipys():
+    rows, columns = np.array([3, 9, 28]), np.array([2, 5, 13, 20])
+    tables = stats.random_table(rows, columns, seed=0)
+    expected = ((tables.rvs(20_000) - tables.mean()) ** 2 / tables.mean()).sum(axis=(1, 2))
+    found = shuffled_statistics(rows, columns, 20_000, np.random.default_rng(0))
+    assert stats.ks_2samp(found.round(6), expected.round(6)).pvalue > 0.01

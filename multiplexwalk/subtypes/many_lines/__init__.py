@@ -1,0 +1,1 @@
+"""`cluster_lines`, compiled, for tables so large that loading numba pays."""
