@@ -17,6 +17,7 @@ from multiplexwalk.numerics.sparse import Matrix, as_dense, from_dense, relabel,
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.omics.preprocessing import Preprocessed
 from multiplexwalk.runtime.memory import require_memory
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.threads import limit_threads
 
@@ -70,7 +71,8 @@ class GraphRecipe:
 
 def similarity_layer(table: FeatureMatrix, recipe: GraphRecipe, n_jobs: int | None) -> LayerParts:
     """The layer of a table's rows, with the settings that made it."""
-    adjacency, info = _similarity_graph(table, recipe, n_jobs)
+    with working("Building the layer"), limit_threads(n_jobs, n_rows=len(table)):
+        adjacency, info = _similarity_graph(table, recipe, n_jobs)
     if not isinstance(table, Preprocessed):
         return LayerParts(adjacency, table.samples, info=info)
     info["data_type"] = table.data_type
@@ -103,8 +105,7 @@ def _similarity_graph(
             f"a layer with every edge between {n_samples:,} samples",
             "Set n_neighbors for a sparse layer, and fuse with the default method.",
         )
-        with limit_threads(n_jobs, n_rows=n_samples):
-            graph = kernels.full_graph(distances.all_distances(space), **shape)
+        graph = kernels.full_graph(distances.all_distances(space), **shape)
         if not is_sorted:
             graph = graph[np.ix_(order.argsort(), order.argsort())]
         return from_dense(graph), info | {"search": "exact"}
@@ -115,8 +116,7 @@ def _similarity_graph(
         )
     reach = kernels.RANK_REACH if recipe.kernel == "mutual_rank" else 1
     count = min(max(reach * recipe.n_neighbors, info.get("scale_neighbors", 0)), n_samples - 1)
-    with limit_threads(n_jobs, n_rows=n_samples):
-        found = nearest_neighbors(space, count, search=recipe.search, n_jobs=n_jobs)
+    found = nearest_neighbors(space, count, search=recipe.search, n_jobs=n_jobs)
     info |= (
         {"search": "exact"}
         if found.recall is None

@@ -10,6 +10,7 @@ from multiplexwalk.formats import cx2, cyjs, graphml, sif, tsv
 from multiplexwalk.formats.cells import split_name
 from multiplexwalk.formats.graph_tables import GraphTables
 from multiplexwalk.formats.looks import Style
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.staging import PathLike
 from multiplexwalk.view.layout import positions
 from multiplexwalk.view.style import choose_style
@@ -38,6 +39,7 @@ def output_format(path: PathLike) -> str:
     return suffix
 
 
+@working("Writing")
 def write(tables: GraphTables, path: PathLike, color: str | None, size: str | None) -> None:
     suffix = output_format(path)
     if suffix in _STYLED_WRITERS:

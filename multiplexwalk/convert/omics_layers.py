@@ -24,6 +24,7 @@ from multiplexwalk.omics.embedding import Embedding, content_order, embed
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.omics.prepared import Prepared
 from multiplexwalk.omics.preprocessing import MAX_MISSING, Preprocessed, preprocess
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.threads import limit_threads
 
 Setting = TypeVar("Setting")
@@ -63,6 +64,7 @@ class LayerOptions(NamedTuple):
         return LayerOptions(*own)
 
 
+@working("Preparing the tables")
 def prepare_tables(
     tables: Mapping[str, FeatureMatrix],
     complete_cases: bool,
@@ -107,6 +109,7 @@ def _prepare(table: FeatureMatrix, options: LayerOptions) -> Prepared:
     return table
 
 
+@working("Building the layers")
 def omics_layers(
     tables: Mapping[str, Prepared], options: LayerOptions, n_jobs: int | None
 ) -> dict[str, LayerParts]:
@@ -115,7 +118,7 @@ def omics_layers(
     ordered = everyone[content_order(everyone, tables.values())]
     layers = {}
     for name, table in tables.items():
-        with about(f"layer {name!r}"):
+        with about(f"layer {name!r}"), limit_threads(n_jobs):
             layers[name] = _layer(table, ordered, options.of_layer(name), n_jobs)
     return layers
 

@@ -13,6 +13,7 @@ from multiplexwalk.fusion.common import (
     require_dense,
 )
 from multiplexwalk.graphs.layer import Layer
+from multiplexwalk.numerics.sparse import without_diagonal
 from multiplexwalk.numerics.spectra.clustering import MAX_CLUSTERS, SpectralClusters
 from multiplexwalk.omics.cohort import Tables, named_tables, side_by_side
 from multiplexwalk.omics.preprocessing import preprocess_each
@@ -96,7 +97,9 @@ def coca(layers: Layers, *, n_clusters: int | None = None, n_jobs: int | None = 
     for name, adjacency in zip(multiplex, adjacencies, strict=True):
         undirected = adjacency + adjacency.T if multiplex[name].directed else adjacency
         with limit_threads(n_jobs, n_rows=len(multiplex.nodes)):
-            clusters = SpectralClusters(undirected, max(MAX_CLUSTERS, n_clusters or 0), n_jobs)
+            clusters = SpectralClusters(
+                without_diagonal(undirected), max(MAX_CLUSTERS, n_clusters or 0), n_jobs
+            )
             counts[name] = int(min(n_clusters or clusters.best_count(), len(order)))
             labels = clusters.labels(counts[name])
         together += labels[:, None] == labels

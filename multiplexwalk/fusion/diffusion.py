@@ -21,6 +21,7 @@ from multiplexwalk.numerics.sparse import from_rows, normalize_rows, to_dense
 from multiplexwalk.numerics.top_k import smallest
 from multiplexwalk.numerics.walks import divergences
 from multiplexwalk.numerics.walks.cross_diffusion import cross_diffuse, half_normalized
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.threads import limit_threads
 
 DIVERGENCES = {"kl": divergences.kullback_leibler, "js": divergences.jensen_shannon}
@@ -163,6 +164,7 @@ def r2snf(
     return _fuse("r2snf", layers, start, n_neighbors, n_steps, n_jobs, info)
 
 
+@working("Fusing")
 def _fuse(
     method: str,
     layers: Layers,

@@ -13,8 +13,9 @@ from multiplexwalk.graphs.coupling import NeighborCoupling
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.numerics.sparse import entry_rows, with_data
-from multiplexwalk.numerics.spectra.clustering import diffusion_directions
-from multiplexwalk.runtime.threads import run_threads, spans
+from multiplexwalk.numerics.spectra.clustering import N_EIGENVECTORS, diffusion_directions
+from multiplexwalk.runtime.progress import working
+from multiplexwalk.runtime.threads import limit_threads, run_threads, spans
 
 # Past this many samples the exact routes cost more than the rest of the analysis.
 _EXACT_UP_TO = 1_000
@@ -23,7 +24,7 @@ _UNSUPPORTED = 0.05
 # A region is what a walk of this many steps does not leave.
 _REGION_STEPS = 16
 _SEED_SHARE = 0.9
-_EDGE_BLOCK = 2**14
+_BLOCK = 2**18
 
 
 def fuse(
@@ -52,8 +53,7 @@ def fuse(
         as is a copy of another, with a warning.
     route
         As in `fusion.rwrf`, but "auto" takes the sparse route for sparse layers of over 1,000
-        samples. The result then holds each sample's strongest links, and `info["dropped_mass"]` is
-        the share of the walks that it leaves out.
+        samples, where that keeps enough of the walks.
     n_jobs
         The number of threads. None takes every core, or what an enclosing call allows.
 
@@ -81,10 +81,11 @@ def fuse(
     weights = weight_vector(multiplex, layer_weights)
     trusts = weights / weights.max()
     if len(multiplex) > 1:
-        spectra = {n: layer_spectrum(own, multiplex.nodes, n_jobs) for n, own in multiplex.items()}
-        if layer_weights is None:
-            trusts, weights = trusts_and_weights(multiplex, spectra)
-        multiplex = _supported(multiplex, spectra, trusts, n_jobs)
+        with working("Comparing the layers"), limit_threads(n_jobs):
+            spectra = {n: layer_spectrum(own, multiplex.nodes) for n, own in multiplex.items()}
+            if layer_weights is None:
+                trusts, weights = trusts_and_weights(multiplex, spectra)
+            multiplex = _supported(multiplex, spectra, trusts, n_jobs)
         del spectra
     evidence = np.zeros(len(multiplex.nodes))
     for layer, trust in zip(multiplex.values(), trusts, strict=True):
@@ -112,34 +113,42 @@ def _supported(
     n_jobs: int | None,
 ) -> Multiplex:
     """The multiplex with its edges weighed by the other layers."""
-    regions = {
-        name: (diffusion_directions(shape.values, shape.vectors, _REGION_STEPS), trust)
-        for (name, shape), trust in zip(spectra.items(), trusts, strict=True)
-        if trust > 0 and shape.links.nnz
-    }
+    trusts = trusts * [shape.links.nnz > 0 for shape in spectra.values()]
+    regions = np.zeros((len(multiplex.nodes), len(spectra), N_EIGENVECTORS), np.float32)
+    for number, (_, _, values, vectors) in enumerate(spectra.values()):
+        regions[:, number, : len(values)] = diffusion_directions(values, vectors, _REGION_STEPS)
     layers = {}
-    for name, layer in multiplex.items():
-        adjacency, positions = layer.adjacency, multiplex.nodes.get_indexer(layer.nodes)
-        strengths = adjacency.data.copy()
-        for other, (points, trust) in regions.items():
-            if other != name and adjacency.nnz:
-                strengths *= _support(adjacency, points[positions], n_jobs) ** np.float32(trust)
-        weighed = with_data(adjacency, strengths)
-        layers[name] = Layer(weighed, layer.nodes, directed=layer.directed, info=layer.info)
+    for number, (name, layer) in enumerate(multiplex.items()):
+        judges = np.setdiff1d(np.flatnonzero(trusts), number)
+        adjacency = layer.adjacency
+        if len(judges) and adjacency.nnz:
+            points = regions[multiplex.nodes.get_indexer(layer.nodes)[:, None], judges]
+            support = _support(adjacency, points, trusts[judges], n_jobs)
+            adjacency = with_data(adjacency, np.multiply(support, adjacency.data, out=support))
+        layers[name] = Layer(adjacency, layer.nodes, directed=layer.directed, info=layer.info)
     return Multiplex(layers, multiplex.coupling, attributes=multiplex.attributes)
 
 
-def _support(adjacency: sparse.csr_array, points: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    """For each edge, from `_UNSUPPORTED` to 1; the mean where the other layer lacks an end."""
-    rows = entry_rows(adjacency)
+def _support(
+    adjacency: sparse.csr_array, points: np.ndarray, trusts: np.ndarray, n_jobs: int | None
+) -> np.ndarray:
+    """For each edge, a factor from `_UNSUPPORTED` to 1 from each other layer, as it is trusted.
 
-    def cosines(edges: slice) -> np.ndarray:
+    `points` is nodes by layers by directions. An edge with an end that a layer lacks gets the mean.
+    """
+    rows, closeness = entry_rows(adjacency), np.empty((len(trusts), adjacency.nnz), np.float32)
+
+    def measure(edges: slice) -> None:
         ends = (points.take(nodes[edges], axis=0) for nodes in (rows, adjacency.indices))
-        return np.einsum("ij,ij->i", *ends)
+        closeness[:, edges] = np.einsum("eli,eli->el", *ends).T.clip(0, 1)
 
-    blocks = spans(adjacency.nnz, _EDGE_BLOCK)
-    closeness = np.concatenate(list(run_threads(cosines, blocks, n_jobs=n_jobs))).clip(0, 1)
-    is_unknown = np.isnan(closeness)
-    if is_unknown.any():
-        closeness[is_unknown] = 1 if is_unknown.all() else closeness[~is_unknown].mean(dtype=float)
-    return _UNSUPPORTED + (1 - _UNSUPPORTED) * closeness
+    def combine(edges: slice) -> np.ndarray:
+        logs = np.log(_UNSUPPORTED + (1 - _UNSUPPORTED) * closeness[:, edges])
+        return np.exp((logs * trusts[:, None]).sum(axis=0))
+
+    list(run_threads(measure, spans(adjacency.nnz, _BLOCK // points[0].size), n_jobs=n_jobs))
+    for own in closeness:
+        if (is_unknown := np.isnan(own)).any():
+            own[is_unknown] = 1 if is_unknown.all() else own[~is_unknown].mean(dtype=float)
+    blocks = spans(adjacency.nnz, _BLOCK // len(trusts))
+    return np.concatenate(list(run_threads(combine, blocks, n_jobs=n_jobs)))

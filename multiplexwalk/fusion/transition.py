@@ -9,11 +9,14 @@ from multiplexwalk.graphs.coupling import IdentityCoupling
 from multiplexwalk.graphs.multiplex import Multiplex, supra_blocks
 from multiplexwalk.graphs.supra import SupraBlocks
 from multiplexwalk.numerics.sparse import (
+    block_diagonal,
     diagonal,
     divide,
     normalize_rows,
     scale_rows,
+    without_diagonal,
 )
+from multiplexwalk.numerics.walks.push import ForwardPush
 
 # Row sums outside this range are normalised away before their reciprocals are taken.
 _SAFE_SUMS = (1e-100, 1e100)
@@ -57,6 +60,21 @@ class FusionTransition:
 
     def transition(self) -> sparse.csr_array:
         return self._supra([(moves.steps(), moves.switches) for moves in self.layers])
+
+    def forward_push(self, restart: float) -> ForwardPush:
+        """The same walk, for following each start only as far as it matters."""
+        within = [without_diagonal(moves.steps()) for moves in self.layers]
+        across = [without_diagonal(moves.switches) for moves in self.layers]
+        if any(links.nnz for links in across):
+            steps = self._supra(list(zip(within, across, strict=True)))
+        else:
+            steps = block_diagonal(within)
+        own = [
+            (m.step_scale * m.adjacency.diagonal(), m.switches.diagonal(), m.share)
+            for m in self.layers
+        ]
+        staying, leaving, entering = np.array(own).transpose(1, 0, 2)
+        return ForwardPush(steps, staying, leaving, entering, restart)
 
     def seed_groups(self) -> list[tuple[sparse.csr_array, sparse.csr_array]]:
         """Starts (n x Ln) with their readouts (Ln x n), whose walks add up to the fusion."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from multiplexwalk.checks import preview
-from multiplexwalk.graphs.agreement import LayerSpectrum, pair_table, shape_overlap
+from multiplexwalk.graphs.agreement import LayerSpectrum, pair_table, shape_overlaps
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.network import node_noun
 from multiplexwalk.numerics.scaling import ramp
@@ -30,19 +30,21 @@ _STRUCTURE = (1.0, 1.1)
 def trusts_and_weights(multiplex: Multiplex, spectra: Mapping[str, LayerSpectrum]) -> np.ndarray:
     """A layer counts if it has structure or agrees with another, and more the more it agrees."""
     names = _originals(spectra)
-    best, overlap = pd.Series(np.nan, names), pd.Series(0.0, names)
-    for pair in pair_table({name: spectra[name] for name in names}).itertuples():
-        ends = [pair.layer, pair.other]
-        overlap[ends] += shape_overlap(*(spectra[name] for name in ends))
-        if pair.expected >= _MIN_EXPECTED:
-            best[ends] = np.fmax(best[ends], np.fmax(pair.z, pair.broad_z))
-    agrees = ramp(best.fillna(0), _CHANCE_Z, _CERTAIN_Z)
+    originals = {name: spectra[name] for name in names}
+    pairs, best = pair_table(originals), np.full(len(names), np.nan)
+    z = np.where(pairs["expected"] >= _MIN_EXPECTED, np.fmax(pairs["z"], pairs["broad_z"]), np.nan)
+    for end in np.triu_indices(len(names), 1):
+        np.fmax.at(best, end, z)
+    overlap = shape_overlaps(list(originals.values())).sum(
+        axis=1, where=~np.eye(len(names), dtype=bool)
+    )
+    agrees = ramp(np.nan_to_num(best), _CHANCE_Z, _CERTAIN_Z)
     # A layer that was not built from a table has no test of its structure, and is trusted.
     structure = np.array([multiplex[name].info.get("structure", np.inf) for name in names])
     trust = np.maximum(agrees, ramp(structure, *_STRUCTURE))
     trust += 1 - trust.max()
     merit = (overlap + 1e-9) * [_clarity(multiplex[name].info) for name in names]
-    weights = trust * np.maximum(merit / (merit * trust).max(), _LEAST_SHARE).clip(upper=1)
+    weights = trust * np.clip(merit / (merit * trust).max(), _LEAST_SHARE, 1)
     if len(noise := names[trust == 0]):
         warn(
             f"{preview(noise, 10)}: no structure, and no agreement with another layer, beyond "
@@ -54,7 +56,7 @@ def trusts_and_weights(multiplex: Multiplex, spectra: Mapping[str, LayerSpectrum
             "fusion. It may be noise or see something that the others do not, or its "
             f"{node_noun(multiplex)} ids may be shuffled."
         )
-    both = pd.DataFrame({"trust": trust, "weight": weights / weights.sum()})
+    both = pd.DataFrame({"trust": trust, "weight": weights / weights.sum()}, names)
     return both.reindex(list(multiplex), fill_value=0).to_numpy().T
 
 

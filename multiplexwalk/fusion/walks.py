@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -21,19 +22,24 @@ from multiplexwalk.graphs.coupling import IdentityCoupling, NeighborCoupling
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.names import name_rank
-from multiplexwalk.numerics.walks.push import ForwardPush
 from multiplexwalk.numerics.walks.solver import RestartSolver
+from multiplexwalk.runtime.progress import with_progress, working
+from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.threads import limit_threads, spans
 
 ROUTES = ("auto", "closed_form", "iterative", "sparse")
 # The papers' methods stay exact for as long as a dense result is of practical use.
 _PAPERS_EXACT_UP_TO = 10_000
-# Inverting beats iterating until n^2 (L + 1) is this many times the number of edges.
-_INVERSE_ADVANTAGE = 120
+# Inverting beats iterating until n^2 (L + 1) times the restart is this many times the edges.
+_INVERSE_ADVANTAGE = 85
 _SEED_BLOCK = 512
 _MAX_LINKS = 100
 # The sparse route follows mass down to this share of a walk, times the restart squared.
 _PUSH_THRESHOLD = 0.015
+# A finer threshold would reach far more samples than the links that are kept.
+_FINEST_THRESHOLD = 0.002
+# "auto" gives up a sparse result that lacks more than this share of the walks' mass.
+_MOST_DROPPED = 0.1
 
 
 def rwrf(
@@ -62,8 +68,9 @@ def rwrf(
     layer_weights
         Weights by name, where a layer that is not named weighs 1. None weighs all equally.
     route
-        "closed_form" and "iterative" are exact, and "sparse" keeps each sample's strongest links.
-        "auto" takes the cheaper exact route, or "sparse" for sparse layers of over 10,000 samples.
+        "closed_form" and "iterative" are exact. "sparse" keeps each sample's strongest links, and
+        `info["dropped_mass"]` is the share of the walks that it leaves out. "auto" takes the
+        cheaper exact route, or "sparse" for sparse layers of over 10,000 samples.
     n_jobs
         The number of threads. None takes every core, or what an enclosing call allows.
 
@@ -153,6 +160,7 @@ def rwrnf(
     return walk_fusion("rwrnf", multiplex, weights, seed_share=seed_share, **options)
 
 
+@working("Fusing")
 def walk_fusion(
     method: str,
     multiplex: Multiplex,
@@ -174,41 +182,54 @@ def walk_fusion(
         if chance is not None:
             require_share(name, chance)
             info[name] = float(chance)
-    route = _choose_route(multiplex, exact_up_to) if route == "auto" else route
-    if route != "sparse":
-        n_arrays = 2 * len(multiplex) + 5 if route == "closed_form" else 2
-        require_dense(multiplex, n_arrays, f"the {route} route")
+    n, is_auto = len(multiplex.nodes), route == "auto"
     walk = fusion_transition(multiplex, weights, stay=stay, seed_share=seed_share)
     ends: np.ndarray | sparse.csr_array
-    with limit_threads(n_jobs, n_rows=len(multiplex.nodes)):
+    with limit_threads(n_jobs, n_rows=n):
+        if route == "sparse" or (is_auto and n > exact_up_to and _fill(multiplex) <= 1 / 4):
+            ends, dropped = _push(walk, restart, name_rank(multiplex.nodes), n_jobs)
+            if not is_auto or dropped <= _MOST_DROPPED or n > _PAPERS_EXACT_UP_TO:
+                route, info["dropped_mass"] = "sparse", dropped
+        if route == "auto":
+            route = _cheaper_exact_route(multiplex, restart)
         if route == "closed_form":
+            require_dense(multiplex, 2 * len(multiplex) + 5, f"the {route} route")
             ends = closed_form(walk, restart)
         elif route == "iterative":
+            require_dense(multiplex, 2, f"the {route} route")
             ends = _iterate(walk, restart, n_jobs)
-        else:
-            ends, info["dropped_mass"] = _push(walk, restart, name_rank(multiplex.nodes), n_jobs)
+    del walk
+    if is_auto and info.get("dropped_mass", 0) > _MOST_DROPPED:
+        warn(
+            f"with a restart of {restart:g} the walks spread far, and the sparse network of {n:,} "
+            f"samples lacks {info['dropped_mass']:.0%} of their mass. Raise restart, or set "
+            "route='iterative' for the exact, dense network."
+        )
     info |= {"route": route, "layer_weights": dict(zip(multiplex, weights.tolist(), strict=True))}
     return fused_layer(method, ends, multiplex, info, node_weights=node_weights)
 
 
-def _choose_route(multiplex: Multiplex, exact_up_to: int) -> str:
-    n = len(multiplex.nodes)
+def _fill(multiplex: Multiplex) -> float:
+    """The share of all pairs that a layer links, on average."""
     n_entries = sum(layer.adjacency.nnz for layer in multiplex.values())
-    has_dense_layers = n_entries > len(multiplex) * n * n / 4
-    if n > exact_up_to and not has_dense_layers:
-        return "sparse"
-    is_inverse_cheaper = n * n * (len(multiplex) + 1) < _INVERSE_ADVANTAGE * n_entries
-    return "closed_form" if is_inverse_cheaper or n <= 1000 else "iterative"
+    return n_entries / (len(multiplex) * len(multiplex.nodes) ** 2)
+
+
+def _cheaper_exact_route(multiplex: Multiplex, restart: float) -> str:
+    # The sweeps of an iteration grow as the restart falls, and an inverse costs the same.
+    advantage = _INVERSE_ADVANTAGE / restart * len(multiplex) / (len(multiplex) + 1)
+    is_inverse_cheaper = len(multiplex.nodes) <= 1000 or advantage * _fill(multiplex) > 1
+    return "closed_form" if is_inverse_cheaper else "iterative"
 
 
 def _iterate(walk: FusionTransition, restart: float, n_jobs: int | None) -> np.ndarray:
     n, groups = walk.n_nodes, walk.seed_groups()
     solver = RestartSolver(walk.transition(), n_jobs=n_jobs)
     ends = np.zeros((n, n))
-    for starts, readout in groups:
-        for block in spans(n, _SEED_BLOCK):
-            solution = solver.solve(starts[block], restart, n_jobs=n_jobs, job_size=n * len(groups))
-            ends[block] += solution.scores @ readout
+    tasks = list(product(groups, spans(n, _SEED_BLOCK)))
+    for (starts, readout), block in with_progress(iter(tasks), len(tasks), "Walks"):
+        solution = solver.solve(starts[block], restart, n_jobs=n_jobs, job_size=n * len(groups))
+        ends[block] += solution.scores @ readout
     return ends
 
 
@@ -216,11 +237,9 @@ def _push(
     walk: FusionTransition, restart: float, tie_rank: np.ndarray, n_jobs: int | None
 ) -> tuple[sparse.csr_array, float]:
     """Each sample's strongest links, and the share of the exact matrix's sum that they miss."""
-    transition, groups = walk.transition(), walk.seed_groups()
-    exact_sum = _exact_sum(walk, transition, groups, restart)
-    solver = ForwardPush(transition, walk.n_nodes, restart)
-    del transition
-    threshold = _PUSH_THRESHOLD * restart**2
+    groups = walk.seed_groups()
+    exact_sum, solver = _exact_sum(walk, groups, restart), walk.forward_push(restart)
+    threshold = max(_PUSH_THRESHOLD * restart**2, _FINEST_THRESHOLD)
     first, *others = (
         solver.ends(
             *group, threshold=threshold, max_entries=_MAX_LINKS, tie_rank=tie_rank, n_jobs=n_jobs
@@ -233,7 +252,6 @@ def _push(
 
 def _exact_sum(
     walk: FusionTransition,
-    transition: sparse.csr_array,
     groups: list[tuple[sparse.csr_array, sparse.csr_array]],
     restart: float,
 ) -> float:
@@ -241,5 +259,5 @@ def _exact_sum(
         return walk.n_nodes / len(walk.layers)
     # The walk is linear in its start, so one walk from all of a group's seeds gives their total.
     together = np.array([starts.sum(axis=0) for starts, _ in groups])
-    scores = RestartSolver(transition).solve(together, restart, tolerance=1e-6).scores
+    scores = RestartSolver(walk.transition()).solve(together, restart, tolerance=1e-6).scores
     return sum(float((row @ group[1]).sum()) for row, group in zip(scores, groups, strict=True))

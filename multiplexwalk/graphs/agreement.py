@@ -1,6 +1,7 @@
 """How far layers agree, against what shuffling one layer's node names would give."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,8 +13,9 @@ from multiplexwalk.convert.omics_layers import default_neighbors
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.names import name_rank
 from multiplexwalk.numerics.neighbors.distances import unit_rows
-from multiplexwalk.numerics.sparse import relabel, with_data, without_diagonal
+from multiplexwalk.numerics.sparse import divide, relabel, with_data, without_diagonal
 from multiplexwalk.numerics.spectra.clustering import N_EIGENVECTORS, graph_spectrum, strength_order
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.threads import limit_blas, limit_threads
 
 COLUMNS = ["layer", "other", "samples", "shared_edges", "expected", "fold", "z", "broad_z"]
@@ -37,7 +39,8 @@ class LayerSpectrum(NamedTuple):
     vectors: np.ndarray
 
 
-def layer_spectrum(layer: Layer, nodes: pd.Index, n_jobs: int | None = None) -> LayerSpectrum:
+@working("Comparing the layers")
+def layer_spectrum(layer: Layer, nodes: pd.Index) -> LayerSpectrum:
     n_neighbors = default_neighbors(len(layer))
     is_dense = layer.adjacency.nnz > len(layer) * min(_DENSE_FACTOR * n_neighbors, 0.8 * len(layer))
     links = without_diagonal((layer.prune(n_neighbors) if is_dense else layer).aligned(nodes))
@@ -46,9 +49,9 @@ def layer_spectrum(layer: Layer, nodes: pd.Index, n_jobs: int | None = None) -> 
     linked = order[np.diff(links.indptr)[order] > 0]
     positions = np.full(len(nodes), -1)
     positions[linked] = np.arange(len(linked))
-    with limit_threads(n_jobs, n_rows=len(linked)):
+    with limit_threads(None, n_rows=len(linked)):
         part = relabel(links, positions, len(linked))
-        values, found = graph_spectrum(part, N_EIGENVECTORS, _ROUGH_TOLERANCE, n_jobs)
+        values, found = graph_spectrum(part, N_EIGENVECTORS, _ROUGH_TOLERANCE)
     vectors = np.full((len(nodes), max(len(values), 1)), np.nan, dtype=np.float32)
     vectors[linked, : len(values)] = found
     is_present = np.ones(len(nodes), bool) if len(layer) == len(nodes) else nodes.isin(layer.nodes)
@@ -57,68 +60,86 @@ def layer_spectrum(layer: Layer, nodes: pd.Index, n_jobs: int | None = None) -> 
 
 def pair_table(spectra: Mapping[str, LayerSpectrum]) -> pd.DataFrame:
     """A row for each pair of layers, compared on the nodes that both have."""
-    rows = [
-        (name, other_name, *_shared_edges(first, second), _broad_z(first.vectors, second.vectors))
-        for (name, first), (other_name, second) in combinations(spectra.items(), 2)
-    ]
-    return pd.DataFrame(rows, columns=COLUMNS)
+    names, layers = list(spectra), list(spectra.values())
+    pairs = np.triu_indices(len(layers), 1)
+    presence = np.array([layer.is_present for layer in layers], dtype=np.float32).T.copy()
+    n_common = (presence.T.astype(float) @ presence)[pairs]
+    edges = [with_data(layer.links, np.ones(layer.links.nnz, bool)) for layer in layers]
+    shared = _shared_edges(edges)
+    # For each layer, a column for each other layer.
+    ends = np.array([_edge_ends(links, presence) for links in edges]).transpose(1, 0, 2)
+    expected, deviation = _chance_overlap((ends * ends.mT)[:, *pairs], n_common)
+    fold, z = shared / np.where(deviation > 0, expected, np.nan), (shared - expected) / deviation
+    first, second = ([names[i] for i in side] for side in pairs)
+    columns = (first, second, n_common.astype(int), shared, expected, fold, z, _broad_z(layers))
+    return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
 
 
-def _shared_edges(
-    first: LayerSpectrum, second: LayerSpectrum
-) -> tuple[int, int, float, float, float]:
-    in_both = first.is_present & second.is_present
-    positions, n = np.where(in_both, in_both.cumsum() - 1, -1), int(in_both.sum())
-    a, b = (
-        relabel(with_data(links, np.ones(links.nnz, dtype=bool)), positions, n)
-        for links in (first.links, second.links)
-    )
-    shared = a.multiply(b).nnz // 2
-    expected, deviation = _chance_overlap(np.diff(a.indptr), np.diff(b.indptr))
-    if not deviation:
-        return n, shared, expected, np.nan, np.nan
-    return n, shared, expected, shared / expected, (shared - expected) / deviation
+def _shared_edges(layers: list[sparse.csr_array]) -> np.ndarray:
+    """For each pair of layers, the number of edges that both have."""
+    n, counts = layers[0].shape[0], []
+    for number, links in enumerate(layers[:-1], start=1):
+        later = layers[number:]
+        both = sparse.vstack([links] * len(later), "csr").multiply(sparse.vstack(later, "csr"))
+        counts += list(np.diff(both.indptr[::n]) // 2)
+    return np.array(counts, dtype=int)
 
 
-def _chance_overlap(degrees: np.ndarray, other_degrees: np.ndarray) -> tuple[float, float]:
-    """The exact mean and deviation of the shared edges over all shuffles (Mantel 1967)."""
-    n = len(degrees)
-    if n < 4:
-        return 0.0, 0.0
-    # Ordered pairs of edge ends that are the same edge, meet at a node, or lie apart.
-    counts = []
-    for d in (degrees.astype(float), other_degrees.astype(float)):
-        total, squares = d.sum(), d @ d
-        counts.append(np.array([total, squares - total, total**2 - 4 * squares + 2 * total]))
-    same, meeting, apart = counts[0] * counts[1] / np.cumprod([n * (n - 1.0), n - 2, n - 3])
+def _edge_ends(links: sparse.csr_array, presence: np.ndarray) -> np.ndarray:
+    """Ordered pairs of edge ends that are the same edge, meet at a node, or lie apart.
+
+    They are counted among the nodes of each column of `presence`.
+    """
+    degrees = links @ presence * presence
+    total, squares = degrees.sum(axis=0, dtype=float), np.square(degrees, dtype=float).sum(axis=0)
+    return np.array([total, squares - total, total**2 - 4 * squares + 2 * total])
+
+
+def _chance_overlap(ends: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The exact mean and deviation of the shared edges over all shuffles (Mantel 1967).
+
+    `ends` holds the products of two layers' `_edge_ends`. A deviation of 0 is NaN.
+    """
+    same, meeting, apart = divide(ends, np.cumprod([n * (n - 1), n - 2, n - 3], axis=0) * (n > 3))
     variance = 2 * same + 4 * meeting + apart - same**2
-    return same / 2, np.sqrt(variance) / 2 if variance > 1e-9 * max(same, 1) else 0.0
+    return same / 2, np.sqrt(np.where(variance > 1e-9 * np.maximum(same, 1), variance, np.nan)) / 2
 
 
-def _broad_z(first: np.ndarray, second: np.ndarray) -> float:
-    """Pillai's trace of two sets of eigenvectors, in deviations above chance.
+def _broad_z(layers: list[LayerSpectrum]) -> np.ndarray:
+    """For each pair, Pillai's trace of their eigenvectors, in deviations above chance.
 
     In a large cohort, layers that see the same overlapping groups share hardly any more edges than
     chance gives, but their broad shapes still agree.
     """
-    rows = np.flatnonzero(~np.isnan(first[:, 0] + second[:, 0]))
-    if len(rows) < _BROAD_SAMPLES[0]:
-        return np.nan
-    rows = rows[:: 1 + len(rows) // _BROAD_SAMPLES[1]]
+    is_linked = [~np.isnan(layer.vectors[:, 0]) for layer in layers]
+
+    # Most pairs have the same nodes in common, so most bases serve many pairs.
+    @lru_cache(maxsize=len(layers) + 1)
+    def basis(layer: int, in_both: bytes) -> np.ndarray:
+        rows = np.flatnonzero(np.frombuffer(in_both, bool))
+        return _whitened(layers[layer].vectors[rows[:: 1 + len(rows) // _BROAD_SAMPLES[1]]])
+
+    def score(first: int, second: int) -> float:
+        in_both = is_linked[first] & is_linked[second]
+        if in_both.sum() < _BROAD_SAMPLES[0]:
+            return np.nan
+        a, b = (basis(layer, in_both.tobytes()) for layer in (first, second))
+        n, p, q = len(a) - 1, a.shape[1], b.shape[1]
+        variance = 2 * p * q * (n - p) * (n - q) / (n**2 * (n - 1) * (n + 2))
+        return (np.square(a.T @ b).sum() - p * q / n) / np.sqrt(variance) if variance else np.nan
+
     with limit_blas(1):
-        a, b = _whitened(first[rows]), _whitened(second[rows])
-        trace = np.square(a.T @ b).sum()
-    n, p, q = len(rows) - 1, a.shape[1], b.shape[1]
-    variance = 2 * p * q * (n - p) * (n - q) / (n**2 * (n - 1) * (n + 2))
-    return (trace - p * q / n) / np.sqrt(variance) if variance else np.nan
+        return np.array([score(*pair) for pair in combinations(range(len(layers)), 2)])
 
 
-def shape_overlap(first: LayerSpectrum, second: LayerSpectrum) -> float:
-    """How many of their broadest directions two layers share, from 0 to 7."""
-    rows = slice(None, None, 1 + len(first.vectors) // _BROAD_SAMPLES[1])
+def shape_overlaps(layers: list[LayerSpectrum]) -> np.ndarray:
+    """Layers by layers: how many of their broadest directions two of them share, from 0 to 7."""
+    rows = slice(None, None, 1 + len(layers[0].vectors) // _BROAD_SAMPLES[1])
     with limit_blas(1):
-        a, b = (_whitened(np.nan_to_num(s.vectors[rows, 1:_BROADEST])) for s in (first, second))
-        return float(np.square(a.T @ b).sum())
+        bases = [_whitened(np.nan_to_num(layer.vectors[rows, 1:_BROADEST])) for layer in layers]
+        owners = np.eye(len(layers)).repeat([basis.shape[1] for basis in bases], axis=1)
+        together = np.hstack(bases)
+        return owners @ np.square(together.T @ together) @ owners.T
 
 
 def _whitened(vectors: np.ndarray) -> np.ndarray:

@@ -156,7 +156,7 @@ class Layer(Graph):
             A sample's local scale is its mean distance to this many nearest others. By default 20.
         search
             How neighbours are found: "exact", "approximate", or "auto", which is approximate only
-            above 50,000 samples. Approximate search needs the extra `large`.
+            above 50,000 samples.
         nodes
             The rows' names, for an array or a sparse matrix. By default the index, or 0, 1, 2, ...
         n_jobs

@@ -19,6 +19,7 @@ import charset_normalizer
 
 from multiplexwalk.checks import preview
 from multiplexwalk.errors import InputError, about
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.staging import PathLike
 
 MAX_LINE = 2**27
@@ -55,7 +56,7 @@ def open_bytes(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file, decompressed. Any failure in the block becomes an InputError that names it."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected the path of a file; found a {type(path).__name__}.")
-    with about(str(path)), ExitStack() as stack:
+    with about(str(path)), working("Reading"), ExitStack() as stack:
         try:
             file: IO[bytes] = stack.enter_context(Path(path).expanduser().open("rb"))
             if not file.seekable():

@@ -1,38 +1,79 @@
 """A sparse matrix times a few dense columns, in compiled code where their shape allows."""
 
+from collections.abc import Callable
+from functools import partial, reduce
+
 import numpy as np
 from scipy import sparse
 
 from multiplexwalk.numerics.dense import ROW_BYTES, aligned_zeros
+from multiplexwalk.numerics.sparse import Matrix, band, row_bands, stored_span
 from multiplexwalk.runtime.threads import run_threads, spans
 
-_BAND_ENTRIES = 500_000
+# Below this many entries, a matrix's products do not repay the loading of numba.
+COMPILED_ENTRIES = 400_000
+# A transposed band has so many entries for each column, so that adding up the bands costs little.
+_ENTRIES_PER_COLUMN = 400
 
 
 def sparse_product(matrix: sparse.csr_array, columns: np.ndarray) -> np.ndarray:
     """`matrix @ columns`. This may load numba, which only a large job repays."""
     if columns.shape[1] * columns.itemsize != ROW_BYTES:
         return matrix @ columns
-    product = np.empty((matrix.shape[0], columns.shape[1]), columns.dtype)
-    _fill(matrix, np.ascontiguousarray(columns), product, slice(0, len(product)))
-    return product
+    return band_product(matrix, np.ascontiguousarray(columns), slice(0, matrix.shape[0]))
 
 
-def threaded_product(
-    matrix: sparse.csr_array, columns: np.ndarray, n_jobs: int | None
-) -> np.ndarray:
-    """`sparse_product` for a large matrix, whose rows the threads share."""
-    if columns.shape[1] * columns.itemsize != ROW_BYTES:
-        return matrix @ columns
-    n, columns = matrix.shape[0], np.ascontiguousarray(columns)
-    product = aligned_zeros(n, columns.shape[1], columns.dtype)
-    bands = spans(n, n * _BAND_ENTRIES // matrix.nnz)
-    list(run_threads(lambda rows: _fill(matrix, columns, product, rows), bands, n_jobs=n_jobs))
-    return product
-
-
-def _fill(matrix: sparse.csr_array, columns: np.ndarray, product: np.ndarray, rows: slice) -> None:
+def band_product(matrix: sparse.csr_array, columns: np.ndarray, rows: slice) -> np.ndarray:
+    """`matrix[rows] @ columns`, for C-ordered `columns` whose rows have `ROW_BYTES`."""
     from multiplexwalk.numerics.vector_product import multiply_rows
 
+    result = np.empty((rows.stop - rows.start, columns.shape[1]), columns.dtype)
     indptr = matrix.indptr[rows.start : rows.stop + 1]
-    multiply_rows(indptr, matrix.indices, matrix.data, columns, 1.0, product[rows])
+    multiply_rows(indptr, matrix.indices, matrix.data, columns, 1.0, result)
+    return result
+
+
+def table_product(table: Matrix, columns: np.ndarray) -> np.ndarray:
+    """`table @ columns`, of any width. The threads share the rows of a large sparse table."""
+    if isinstance(table, np.ndarray) or table.nnz < COMPILED_ENTRIES:
+        return table @ columns
+    multiply = partial(_by_panels, table, _panels(columns))
+    return np.vstack(list(run_threads(multiply, row_bands(table))))[:, : columns.shape[1]]
+
+
+def transposed_product(table: Matrix) -> Callable[[np.ndarray], np.ndarray]:
+    """The function `table.T @ columns`. A band of rows at a time keeps the columns in the cache."""
+    if isinstance(table, np.ndarray) or table.nnz < COMPILED_ENTRIES:
+        return table.T.__matmul__
+    # The system gets one large array back when it is freed, as it would not many small ones.
+    data, indices = np.empty_like(table.data), np.empty_like(table.indices)
+
+    def turn(rows: slice) -> tuple[slice, sparse.csr_array]:
+        part, entries = sparse.csr_array(band(table, rows).T), stored_span(table, rows)
+        data[entries], indices[entries] = part.data, part.indices
+        part.data, part.indices = data[entries], indices[entries]
+        return rows, part
+
+    turned = list(run_threads(turn, row_bands(table, _ENTRIES_PER_COLUMN)))
+
+    def multiply(columns: np.ndarray) -> np.ndarray:
+        def of_band(task: tuple[slice, sparse.csr_array]) -> np.ndarray:
+            rows, part = task
+            return _by_panels(part, _panels(columns[rows]), slice(0, part.shape[0]))
+
+        return reduce(np.add, run_threads(of_band, turned))[:, : columns.shape[1]]
+
+    return multiply
+
+
+def _panels(columns: np.ndarray) -> list[np.ndarray]:
+    """The columns in arrays whose rows have `ROW_BYTES`, the last filled up with zeros."""
+    width, panels = ROW_BYTES // columns.itemsize, []
+    for part in spans(columns.shape[1], width):
+        panels.append(aligned_zeros(len(columns), width, columns.dtype))
+        panels[-1][:, : part.stop - part.start] = columns[:, part]
+    return panels
+
+
+def _by_panels(matrix: sparse.csr_array, panels: list[np.ndarray], rows: slice) -> np.ndarray:
+    return np.hstack([band_product(matrix, panel, rows) for panel in panels])

@@ -5,10 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from multiplexwalk.numerics.sparse import Matrix, divide, with_data
-from multiplexwalk.runtime.threads import spans
-
-_BLOCK_ENTRIES = 2**15
+from multiplexwalk.numerics.sparse import Matrix, divide, stored, sums_of, with_data
 
 
 class Moments(NamedTuple):
@@ -26,21 +23,17 @@ def missing(values: Matrix) -> Matrix:
 
 
 def column_moments(values: Matrix) -> Moments:
-    n_rows, n_columns = values.shape
-    is_missing = missing(values)
-    has_gaps = is_missing.max()
-    counts = np.full(n_columns, n_rows) - (is_missing.sum(axis=0) if has_gaps else 0)
-    if not isinstance(values, np.ndarray):
-        values = with_data(values, np.nan_to_num(values.data))
-        means = divide(values.sum(axis=0), counts)
-        return Moments(means, values.power(2).sum(axis=0) - counts * means**2, counts)
-    means = divide(values.sum(axis=0, where=~is_missing if has_gaps else True), counts)
-    squares = np.zeros(n_columns)
-    for rows in spans(n_rows, _BLOCK_ENTRIES // n_columns + 8):
-        deviations = values[rows] - means
-        if has_gaps:
-            deviations[is_missing[rows]] = 0
-        squares += np.einsum("ij,ij->j", deviations, deviations)
+    has_gaps = np.isnan(stored(values).sum())
+    counts = np.full(values.shape[1], values.shape[0])
+    counts -= sums_of(np.isnan, values, axis=0) if has_gaps else 0
+    filled = np.nan_to_num if has_gaps else np.asarray
+    means = divide(sums_of(filled, values, axis=0), counts)
+    if isinstance(values, np.ndarray):
+        squares = sums_of(lambda cells: filled(np.square(cells - means)), values, axis=0)
+    else:
+        squares = (
+            sums_of(lambda cells: filled(np.square(cells)), values, axis=0) - counts * means**2
+        )
     return Moments(means, squares, counts)
 
 

@@ -1,12 +1,19 @@
 """Small operations on CSR matrices. None of them changes its argument."""
 
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from itertools import pairwise
+from typing import TypeAlias, cast
 
 import numpy as np
 from scipy import sparse
 
+from multiplexwalk.runtime.threads import run_threads, spans
+
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
+
+# So many entries, and a few arrays made from them, stay in the cache.
+_BAND_ENTRIES = 2**18
 
 
 def index_type(largest: int) -> type[np.integer]:
@@ -16,6 +23,49 @@ def index_type(largest: int) -> type[np.integer]:
 def entry_rows(matrix: sparse.csr_array) -> np.ndarray:
     """The row of each stored entry."""
     return np.repeat(np.arange(matrix.shape[0], dtype=matrix.indices.dtype), np.diff(matrix.indptr))
+
+
+def row_bands(matrix: Matrix, per_column: int = 8) -> list[slice]:
+    """Runs of rows with about as many stored values each: the tasks of a pass in threads.
+
+    A pass may make a value for each column of each band, so a band has `per_column` for each.
+    """
+    n_rows, size = matrix.shape[0], max(_BAND_ENTRIES, per_column * matrix.shape[1])
+    if isinstance(matrix, np.ndarray):
+        return spans(n_rows, size // max(matrix.shape[1], 1))
+    cuts = matrix.indptr.searchsorted(np.arange(size, matrix.nnz, size))
+    return [slice(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), n_rows}))]
+
+
+def stored_span(matrix: Matrix, rows: slice) -> slice:
+    """Where these consecutive rows lie among the `stored` values."""
+    if isinstance(matrix, np.ndarray):
+        return rows
+    return slice(matrix.indptr[rows.start], matrix.indptr[rows.stop])
+
+
+def band[M: Matrix](matrix: M, rows: slice) -> M:
+    """A view of consecutive rows. SciPy's slicing and its constructor would both copy them."""
+    if isinstance(matrix, np.ndarray):
+        return cast(M, matrix[rows])
+    indptr, entries = matrix.indptr[rows.start : rows.stop + 1], stored_span(matrix, rows)
+    part = sparse.csr_array((len(indptr) - 1, matrix.shape[1]), dtype=matrix.dtype)
+    part.data, part.indices = matrix.data[entries], matrix.indices[entries]
+    part.indptr = indptr - indptr[0]
+    return part
+
+
+def map_bands[M: Matrix, Result](function: Callable[[M], Result], matrix: M) -> Iterator[Result]:
+    """`function` of each of the `row_bands`, in order."""
+    if len(bands := row_bands(matrix)) < 2:
+        return iter([function(matrix)])
+    return run_threads(lambda rows: function(band(matrix, rows)), bands)
+
+
+def sums_of(function: Callable[[np.ndarray], np.ndarray], matrix: Matrix, axis: int) -> np.ndarray:
+    """`function(matrix).sum(axis)` without a copy of the whole. It sees only `stored` values."""
+    sums = map_bands(lambda part: with_stored(part, function(stored(part))).sum(axis=axis), matrix)
+    return np.concatenate(list(sums)) if axis else reduce(np.add, sums)
 
 
 def with_data(matrix: sparse.csr_array, data: np.ndarray) -> sparse.csr_array:
@@ -57,6 +107,16 @@ def stack(blocks: Sequence[Matrix], axis: int) -> Matrix:
     if not any(map(sparse.issparse, blocks)):
         return np.concatenate(blocks, axis=axis)
     return (sparse.hstack if axis else sparse.vstack)(list(map(sparse.csr_array, blocks)), "csr")
+
+
+def block_diagonal(blocks: Sequence[sparse.csr_array]) -> sparse.csr_array:
+    """Of square blocks of one size. SciPy's own goes through coordinates, and is far slower."""
+    n = blocks[0].shape[0]
+    joined = sparse.vstack(blocks, "csr")
+    indices = joined.indices.astype(index_type(max(n * len(blocks), joined.nnz)), copy=False)
+    for start in range(n, n * len(blocks), n):
+        indices[joined.indptr[start] : joined.indptr[start + n]] += start
+    return sparse.csr_array((joined.data, indices, joined.indptr), shape=(n * len(blocks),) * 2)
 
 
 def scale_rows(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
@@ -111,7 +171,9 @@ def by_column(matrix: Matrix, values: np.ndarray) -> np.ndarray:
 
 def by_row(matrix: Matrix, values: np.ndarray) -> np.ndarray:
     """A value for each row, in a shape that goes with the `stored` values."""
-    return values[:, None] if isinstance(matrix, np.ndarray) else values[entry_rows(matrix)]
+    if isinstance(matrix, np.ndarray):
+        return values[:, None]
+    return np.repeat(values, np.diff(matrix.indptr))
 
 
 def to_dense(matrix: sparse.csr_array) -> np.ndarray:
@@ -134,7 +196,7 @@ def relabel(matrix: sparse.csr_array, positions: np.ndarray, size: int) -> spars
     moved = sparse.csr_array((rows.data, columns, indptr), shape=(size, size))
     if len(kept) < len(positions):
         moved = keep_entries(moved, columns >= 0)
-    moved.sort_indices()
+    list(map_bands(lambda part: part.sort_indices(), moved))
     return moved
 
 

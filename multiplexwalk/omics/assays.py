@@ -8,7 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from multiplexwalk.numerics.scaling import column_moments, missing, ramp
-from multiplexwalk.numerics.sparse import Matrix, by_row, stored, with_stored
+from multiplexwalk.numerics.sparse import (
+    Matrix,
+    as_dense,
+    band,
+    by_row,
+    row_bands,
+    stored,
+    stored_span,
+    sums_of,
+    with_stored,
+)
+from multiplexwalk.runtime.threads import run_threads
 
 AMOUNTS = ("counts", "intensities", "composition")
 DATA_TYPES = ("continuous", *AMOUNTS, "methylation", "binary", "peaks", "mixed", "components")
@@ -33,7 +44,7 @@ def judge_assay(values: Matrix, has_categories: bool, data_type: str | None) -> 
     lowest, highest = np.fmin.reduce(cells, axis=None), np.fmax.reduce(cells, axis=None)
     if highest > 0 and lowest >= 0 and not ((cells > 0) & (cells < highest)).any():
         return Assay("peaks" if _has_many_rare_features(values) else "binary")
-    logging = _amount_evidence(values) if highest > 0 else 0.0
+    logging = _amount_evidence(values, lowest < 0) if highest > 0 else 0.0
     if logging >= 0.5:
         return Assay(_amount_name(values), logging)
     if lowest >= 0 and _has_many_rare_features(values):
@@ -46,14 +57,13 @@ def judge_assay(values: Matrix, has_categories: bool, data_type: str | None) -> 
     return Assay("methylation" if is_beta else "continuous", logging)
 
 
-def _amount_evidence(values: Matrix) -> float:
+def _amount_evidence(values: Matrix, has_negatives: bool) -> float:
     """Amounts are hardly ever negative, have a long tail, and vary more the larger they are."""
-    cells = stored(values)
-    above = np.fmax(cells, 0).sum()
-    unsigned = 1 - ramp((above - np.nansum(cells)) / above, 0.02, 0.1)
+    below = has_negatives and sums_of(lambda cells: np.fmax(-cells, 0), values, axis=1).sum()
+    unsigned = 1 - ramp(below and below / row_totals(values).sum(), 0.02, 0.1)
     if not unsigned:
         return 0.0
-    high, highest = np.quantile(cells[cells > 0], [0.9, 0.995], overwrite_input=True)
+    high, highest = _positive_quantiles(stored(values).copy(order="K"), [0.9, 0.995])
     means, squares, counts = column_moments(values)
     varies = (means > 0) & (squares > 0)
     if not varies.any():
@@ -66,6 +76,16 @@ def _amount_evidence(values: Matrix) -> float:
     return float(unsigned * ramp(np.log2(highest / high) + np.clip(slope, 0, 1), 1.6, 2.1))
 
 
+def _positive_quantiles(cells: np.ndarray, shares: list[float]) -> np.ndarray:
+    """The quantiles of the values above 0. It sorts `cells`, so that it needs no copy of them."""
+    cells = cells.ravel(order="K")
+    cells.sort()
+    positive = cells[cells.searchsorted(0, "right") : cells.searchsorted(np.nan)]
+    fractions, places = np.modf(np.multiply(shares, len(positive) - 1))
+    low, high = (positive.take(places.astype(int) + step, mode="clip") for step in (0, 1))
+    return low + fractions * (high - low)
+
+
 def _amount_name(values: Matrix) -> str:
     totals, cells = row_totals(values), stored(values)
     if totals.std() < 0.01 * totals.mean():
@@ -76,7 +96,7 @@ def _amount_name(values: Matrix) -> str:
 
 def _has_many_rare_features(values: Matrix) -> bool:
     """As in single-cell ATAC: each row has scores of features, and still few of them all."""
-    present = float(np.median((values > 0).sum(axis=1)))
+    present = float(np.median(sums_of(_is_found, values, axis=1)))
     return 50 <= present <= 0.1 * values.shape[1]
 
 
@@ -85,13 +105,23 @@ def _are_uncorrelated(values: Matrix) -> bool:
     n, width = values.shape
     if not isinstance(values, np.ndarray) or not 2 < width < min(n, 200):
         return False
+    most = 1e-3 * width * (width - 1) / 2
+    # The first few columns nearly always show too much already.
+    return all(_correlation_score(part) < most for part in (values[:, :4], values))
+
+
+def _correlation_score(values: np.ndarray) -> float:
+    """The squared correlations of the columns, summed, in units of what chance gives a pair."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        correlations = np.corrcoef(values.T)[np.triu_indices(width, 1)]
-    return bool(n * np.mean(correlations**2) < 1e-3)
+        return len(values) * float(np.square(np.triu(np.corrcoef(values.T), 1)).sum())
 
 
 def row_totals(values: Matrix) -> np.ndarray:
-    return with_stored(values, np.fmax(stored(values), 0)).sum(axis=1)
+    return sums_of(lambda cells: np.fmax(cells, 0), values, axis=1)
+
+
+def _is_found(cells: np.ndarray) -> np.ndarray:
+    return cells > 0
 
 
 def size_factors(amounts: Matrix) -> np.ndarray:
@@ -104,11 +134,9 @@ def size_factors(amounts: Matrix) -> np.ndarray:
     is_empty = totals == 0
     logs = np.log(totals, out=np.zeros(len(totals)), where=~is_empty)
     logs -= logs[~is_empty].mean()
-    common = np.flatnonzero((amounts > 0).sum(axis=0) >= 0.9 * (~is_empty).sum())
+    common = np.flatnonzero(sums_of(_is_found, amounts, axis=0) >= 0.9 * (~is_empty).sum())
     if trust := ramp(len(common), 5, 20):
-        ratios = (
-            amounts[:, common] if isinstance(amounts, np.ndarray) else amounts[:, common].toarray()
-        )
+        ratios = as_dense(amounts[:, common])
         ratios = np.log(ratios, out=np.full(ratios.shape, np.nan), where=ratios > 0)
         ratios -= logs[:, None]
         ratios -= column_moments(ratios).means
@@ -124,20 +152,31 @@ def depth_power(n_features: int) -> float:
 
 def over_depth(values: Matrix, power: float) -> Matrix:
     """A copy of the amounts, with each sample's divided by this power of its depth."""
-    amounts = with_stored(values, np.maximum(stored(values), 0))
-    if power:
-        cells = stored(amounts)
-        cells /= by_row(amounts, size_factors(amounts) ** power)
-    return amounts
+    return _divided(values, _depths(values, power))
 
 
 def log_amounts(values: Matrix, by_depth: float) -> Matrix:
     """log(1 + x / c) of the amounts over their depth, where c is a small amount of this table."""
-    amounts = over_depth(values, by_depth)
-    cells = stored(amounts)
-    cells /= np.quantile(cells[cells > 0], _PSEUDOCOUNT, overwrite_input=True)
-    np.log1p(cells, out=cells)
-    return amounts
+    depths = _depths(values, by_depth)
+    small = _positive_quantiles(stored(_divided(values, depths)), [_PSEUDOCOUNT])
+    return _divided(values, small * depths, np.log1p)
+
+
+def _depths(values: Matrix, power: float) -> np.ndarray:
+    return size_factors(values) ** power if power else np.ones(values.shape[0])
+
+
+def _divided(values: Matrix, divisors: np.ndarray, then: np.ufunc = np.positive) -> Matrix:
+    """`then` of the amounts, of which none is negative, over their row's divisor."""
+    result = np.empty_like(stored(values))
+
+    def fill(rows: slice) -> None:
+        part = band(values, rows)
+        cells = np.maximum(stored(part), 0) / by_row(part, divisors[rows])
+        then(cells, out=result[stored_span(values, rows)])
+
+    list(run_threads(fill, row_bands(values)))
+    return with_stored(values, result)
 
 
 def zeros_as_gaps(values: Matrix) -> Matrix:

@@ -9,7 +9,7 @@ import pandas as pd
 from multiplexwalk.checks import counted, preview, require_choice, require_share
 from multiplexwalk.errors import InputError
 from multiplexwalk.numerics.scaling import missing
-from multiplexwalk.numerics.sparse import Matrix
+from multiplexwalk.numerics.sparse import Matrix, band, row_bands, stored, sums_of
 from multiplexwalk.omics.assays import AMOUNTS, DATA_TYPES
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.omics.record import Record
@@ -42,6 +42,7 @@ def clean(
     values, features = one_hot(numbers, categories), encoded_names(table.features, categories)
     rows, columns = _complete_enough(values, table.samples, features, most_missing, record)
     values = _take(values, rows, columns)
+    del numbers
     lowest, highest = column_range(values)
     varies = highest > lowest
     record.add("feature", features[columns[~varies]], "dropped", "constant")
@@ -100,7 +101,7 @@ def _complete_enough(
     """
     kept = [np.arange(len(samples)), np.arange(len(features))]
     is_missing = missing(values)
-    if not is_missing.max():
+    if not stored(is_missing).any():
         return kept[0], kept[1]
     steps = [(0, max(0.9, limits[0])), (1, max(0.5, limits[1])), *enumerate(limits)]
     for axis, limit in steps:
@@ -134,4 +135,12 @@ def _take(values: Matrix, rows: np.ndarray, columns: np.ndarray) -> Matrix:
 def column_range(values: Matrix) -> tuple[np.ndarray, np.ndarray]:
     if isinstance(values, np.ndarray):
         return np.fmin.reduce(values), np.fmax.reduce(values)
-    return values.nanmin(axis=0).toarray(), values.nanmax(axis=0).toarray()
+    # SciPy's own would turn the whole matrix into columns first, twice.
+    has_zero = sums_of(np.ones_like, values, axis=0) < values.shape[0]
+    lowest, highest = np.tile(np.where(has_zero, 0, np.nan), (2, 1))
+    for rows in row_bands(values):
+        part = band(values, rows)
+        columns = part.indices.astype(np.intp)
+        np.fmin.at(lowest, columns, part.data)
+        np.fmax.at(highest, columns, part.data)
+    return lowest, highest

@@ -10,14 +10,19 @@ from multiplexwalk.checks import counted
 from multiplexwalk.errors import InputError
 from multiplexwalk.names import name_rank
 from multiplexwalk.numerics.neighbors.distances import squared_lengths
+from multiplexwalk.numerics.products import transposed_product
 from multiplexwalk.numerics.scaling import column_moments, ramp
 from multiplexwalk.numerics.sparse import (
     Matrix,
     as_dense,
+    band,
     by_column,
     by_row,
     divide,
+    row_bands,
     stored,
+    stored_span,
+    sums_of,
     with_stored,
 )
 from multiplexwalk.numerics.spectra.pca import noise_edge, principal_components, residuals
@@ -79,12 +84,12 @@ def embed(
     limits = MOST_MISSING if max_missing is None else (max_missing, max_missing)
     if isinstance(table, Prepared):  # and so on its scale already
         data_type = "binary" if table.data_type == "binary" else "continuous"
-    cleaned = clean(table, data_type, limits, record)
-    assay = judge_assay(cleaned.values, bool(cleaned.categories), data_type)
-    is_informative = _says_something(cleaned.values, assay)
-    record.add("sample", cleaned.samples[~is_informative], "unlinked", "all its values are 0")
-    values = cleaned.values if is_informative.all() else cleaned.values[is_informative]
-    samples = cleaned.samples[is_informative]
+    values, everyone, _, categories, _, is_level = clean(table, data_type, limits, record)
+    assay = judge_assay(values, bool(categories), data_type)
+    is_informative = _says_something(values, assay)
+    record.add("sample", everyone[~is_informative], "unlinked", "all its values are 0")
+    values = values if is_informative.all() else values[is_informative]
+    samples = everyone[is_informative]
     basis = nuisance_basis(samples, batch, adjust)
     values = _on_its_scale(values, assay, data_type is not None, record)
     values = _filled(values, samples, record)
@@ -93,13 +98,13 @@ def embed(
     if assay.data_type == "components":
         points, quality = residuals(as_dense(values), basis)[:, :n_components], dict[str, float]()
     else:
-        values, is_level = _weighted_features(values, basis, assay, cleaned.is_level, record)
+        values, is_level = _weighted_features(values, basis, assay, is_level, record)
         points, quality = _weighted_components(values, basis, is_level, n_components)
     placed = np.full((len(is_informative), points.shape[1]), np.nan)
     placed[is_informative] = points / np.sqrt(squared_lengths(points).mean())
     return Embedding(
         placed,
-        cleaned.samples,
+        everyone,
         pd.RangeIndex(points.shape[1]),
         data_type=table.data_type if isinstance(table, Prepared) else assay.data_type,
         n_features=values.shape[1],
@@ -161,7 +166,7 @@ def _weighted_features(
         whole, values = np.einsum("ij,ij->j", values, values), residuals(values, basis)
         squares = np.einsum("ij,ij->j", values, values)
     else:
-        whole = values.power(2).sum(axis=0)
+        whole = sums_of(np.square, values, axis=0)
         squares = whole - np.square(values.T @ basis).sum(axis=1)
     varied = np.flatnonzero(squares > 1e-14 * whole)
     if not len(varied):
@@ -177,12 +182,13 @@ def _weighted_features(
         record.add("table", ["all features"], "selected", f"the {MAX_FEATURES:,} most variable")
     kept, deviations = varied[order], deviations[order]
     values = values[:, kept]
-    cells = stored(values)
     # One column in other units must not rule the rest.
     sizes = np.minimum(deviations / np.quantile(deviations, 0.9), _HEAVIEST)
     weights = sizes**has_one_unit / deviations
     # Unscaled, two categories lie as far apart as two samples do on a scaled number.
-    cells *= by_column(values, np.where(is_level[kept], 1, weights))
+    weights[is_level[kept]] = 1
+    for rows in row_bands(values):
+        stored(values)[stored_span(values, rows)] *= by_column(band(values, rows), weights)
     return values, is_level[kept]
 
 
@@ -201,7 +207,7 @@ def _weighted_components(
     """The samples' coordinates, and the table's `quality`."""
     n, width = values.shape
     vectors, squares = principal_components(values, basis, n_components or _MAX_COMPONENTS)
-    column_squares = squared_lengths(values.T) - np.square(values.T @ basis).sum(axis=1)
+    column_squares = sums_of(np.square, values, axis=0) - np.square(values.T @ basis).sum(axis=1)
     structure = _first_component_over_chance(values, basis, vectors, column_squares, is_level)
     edge = noise_edge(squares, column_squares.sum(), n - basis.shape[1], width)
     count = n_components or max(_MIN_COMPONENTS, int((squares > edge).sum()))
@@ -220,17 +226,19 @@ def _first_component_over_chance(
     is_level: np.ndarray,
 ) -> float:
     """With columns, then rows, scaled alike, so that no outlier or loud feature passes for one."""
-    means, weights = values.mean(axis=0), 1 / column_squares
+    means, weights = values.sum(axis=0) / values.shape[0], 1 / column_squares
     squares = with_stored(values, np.square(stored(values)))
     row_squares = squares @ weights - 2 * (values @ (means * weights)) + means**2 @ weights
     row_weights = 1 / np.maximum(row_squares, 1e-3 * row_squares.mean())
-    row_scales = np.sqrt(row_weights)[:, None]
-    probes = residuals(row_scales * np.linalg.qr(row_scales * vectors).Q, basis)
-    # The categories of one column exclude each other, which is no structure.
-    loadings = (values.T @ probes) * np.sqrt(weights / (1 + is_level))[:, None]
     columns = (
         row_weights @ squares - 2 * means * (row_weights @ values) + means**2 * row_weights.sum()
     )
+    del squares
+    probes = row_weights[:, None] * vectors
+    whiten = np.linalg.inv(np.linalg.cholesky(vectors.T @ probes)).T
+    loadings = transposed_product(values)(probes) - (values.T @ basis) @ (basis.T @ probes)
+    # The categories of one column exclude each other, which is no structure.
+    loadings = loadings @ whiten * np.sqrt(weights / (1 + is_level))[:, None]
     chance = 1 + np.sqrt((columns * weights).max())
     return float(np.sqrt(np.linalg.eigvalsh(loadings.T @ loadings)[-1]) / chance)
 

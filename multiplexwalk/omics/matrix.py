@@ -11,7 +11,7 @@ from scipy import sparse
 from multiplexwalk.checks import quoted, require_unique
 from multiplexwalk.errors import InputError
 from multiplexwalk.names import own_names
-from multiplexwalk.numerics.sparse import Matrix, stored
+from multiplexwalk.numerics.sparse import Matrix, stored, with_stored
 from multiplexwalk.omics.values import as_numbers
 
 
@@ -34,7 +34,7 @@ class FeatureMatrix:
         return len(self.samples)
 
     def floats(self) -> Matrix:
-        return self.values.astype(float, copy=False)
+        return with_stored(self.values, stored(self.values).astype(float, copy=False))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -109,8 +109,10 @@ def as_features(
             table.categories,
         )
     elif sparse.issparse(table):
-        values, categories = sparse.csr_array(table, dtype=float, copy=True), {}
-        values.sum_duplicates()
+        values, categories = sparse.csr_array(table), {}
+        if not values.has_canonical_format:
+            values = values.astype(float)
+            values.sum_duplicates()
         rows, features = map(pd.RangeIndex, values.shape)
     else:
         frame = _as_frame(table)

@@ -22,9 +22,10 @@ from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.network import node_noun, require_layer
 from multiplexwalk.names import name_rank, require_known
 from multiplexwalk.numerics.partitions import number_by_size
-from multiplexwalk.numerics.sparse import with_data, without_diagonal
+from multiplexwalk.numerics.sparse import relabel, with_data, without_diagonal
 from multiplexwalk.numerics.spectra.clustering import MAX_CLUSTERS, SpectralClusters, strength_order
 from multiplexwalk.numerics.structure.modularity import Modularity, best_partition
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.threads import limit_blas, limit_threads
 
@@ -127,13 +128,17 @@ class Subtypes(Displayed):
 class Spectrum:
     """A layer's eigenvectors, computed once, for any number of clusters up to `max_clusters`."""
 
+    @working("Clustering")
     def __init__(
         self, layer: Layer, max_clusters: int = MAX_CLUSTERS, n_jobs: int | None = None
     ) -> None:
         require_layer(layer)
-        order = strength_order(layer.adjacency, name_rank(layer.nodes))
+        links = without_diagonal(layer.adjacency)
+        order = strength_order(links, name_rank(layer.nodes))
         self._nodes, self._restore = layer.nodes, order.argsort()
-        adjacency = layer.aligned(layer.nodes[order])
+        with limit_threads(n_jobs):
+            adjacency = relabel(links, self._restore, len(layer))
+        del links
         self._adjacency = (adjacency + adjacency.T) / 2 if layer.directed else adjacency
         self._noun = node_noun(layer)
         _check_links(self._adjacency, layer.nodes[order], self._noun)
@@ -142,6 +147,7 @@ class Spectrum:
         candidates = pd.Index(self._clusters.candidates, name="k")
         self.eigengaps = pd.Series(self._clusters.scores(), candidates, name="eigengap")
 
+    @working("Clustering")
     def cluster(self, n_clusters: int | None = None, method: str = "spectral") -> Subtypes:
         if n_clusters is not None and n_clusters > len(self._nodes):
             found = counted(len(self._nodes), self._noun)
@@ -227,7 +233,7 @@ def cluster(
 
 
 def _check_links(adjacency: sparse.csr_array, nodes: pd.Index, noun: str) -> None:
-    is_isolated = np.diff(adjacency.indptr) == (adjacency.diagonal() != 0)
+    is_isolated = np.diff(adjacency.indptr) == 0
     if is_isolated.all():
         raise InputError(
             f"the network links no two {noun}s, so it has no clusters. A restart of 1 does that, "
@@ -242,8 +248,7 @@ def _check_links(adjacency: sparse.csr_array, nodes: pd.Index, noun: str) -> Non
 
 def _leiden(adjacency: sparse.csr_array, n_clusters: int | None) -> np.ndarray:
     """Maximise modularity, at a resolution found by bisection if the number is given."""
-    links, low, high = without_diagonal(adjacency), -12.0, 12.0
-    links = with_data(links, links.data / links.data.max())
+    links, low, high = with_data(adjacency, adjacency.data / adjacency.data.max()), -12.0, 12.0
     for _ in range(_RESOLUTION_STEPS):
         middle = (low + high) / 2
         labels = best_partition(Modularity.of_layers([links], [False], 2**middle))

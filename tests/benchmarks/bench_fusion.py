@@ -1,12 +1,14 @@
 """Building layers, fusing them and clustering the result."""
 
+from contextlib import redirect_stdout
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, sparse
 
 import multiplexwalk as mw
-from tests.benchmarks.harness import Contest, Peer, benchmark
+from tests.benchmarks.harness import DATA, Contest, Peer, Skip, benchmark, interpreter
 
 WIDE, NARROW = (2000, 2000, 500), (50, 50, 30)
 N_NEIGHBORS, N_COMPONENTS = 15, 50
@@ -112,13 +114,80 @@ def large_pipeline(folder):
     return pipeline_contest(narrow_cohort(100_000), "faiss and scikit-learn")
 
 
+def default_labels(tables, n_clusters):
+    return default_subtypes(tables, n_clusters).labels.reindex(next(iter(tables.values())).index)
+
+
+def release_contest(n_samples):
+    python, cohort = interpreter("RELEASED_PYTHON"), narrow_cohort(n_samples)
+    job = partial(default_labels, dict(cohort.tables), 8)
+    check = agreements(cohort.labels, "Other defaults")
+    return Contest(job, [Peer("Release 0.1.0 with faiss", job, python=python)], check)
+
+
+@benchmark("subtypes", "The same, beside the first release")
+def large_release(folder):
+    return release_contest(100_000)
+
+
 @benchmark("subtypes", "Tables to subtypes, 1,000,000 narrow samples", on_request=True)
-def million_pipeline(folder):
-    cohort = narrow_cohort(1_000_000)
+def million_release(folder):
+    return release_contest(1_000_000)
+
+
+def by_mofa(tables, n_clusters):
+    from mofapy2.run.entry_point import entry_point
+    from sklearn.cluster import KMeans
+
+    views = [[mw.preprocess(table, max_missing=1).values] for table in tables.values()]
+    with redirect_stdout(None):
+        model = entry_point()
+        model.set_data_matrix(views, likelihoods=["gaussian"] * len(views))
+        model.set_model_options(factors=10)
+        model.set_train_options(seed=0, quiet=True)
+        model.build()
+        model.run()
+    factors = model.model.nodes["Z"].getExpectation()
+    return KMeans(n_clusters, n_init=10, random_state=0).fit_predict(factors)
+
+
+@benchmark("subtypes", "Tables to subtypes, five real cohorts of 100 to 600 samples")
+def real_cohorts(folder):
+    if not (DATA / "cohorts").is_dir():
+        raise Skip("needs `MULTIPLEXWALK_BENCHMARK_DATA`")
+    from tests.benchmarks.subtype_quality import COHORTS, load
+
+    sizes = pd.Series({name: len(next(iter(load(name)[0].values()))) for name in COHORTS})
+    names = [name for name in sizes[sizes.between(100, 600)].sort_values().index if COHORTS[name]]
+    # Evenly spaced by size, from the smallest to the largest.
+    names = [names[place] for place in np.linspace(0, len(names) - 1, 5).round().astype(int)]
+    jobs = [(load(name)[0], COHORTS[name]) for name in names]
+
+    def mean_agreement(labellings):
+        known = (load(name)[1].reindex(next(iter(load(name)[0].values())).index) for name in names)
+        pairs = zip(known, map(np.asarray, labellings), strict=True)
+        return np.mean([float(agreement(k.dropna(), found[k.notna()])) for k, found in pairs])
+
     return Contest(
-        partial(default_subtypes, dict(cohort.tables), 8),
-        check=lambda ours: f"ARI {agreement(cohort.labels, ours)}",
+        lambda: [default_labels(*job) for job in jobs],
+        [Peer("MOFA+ and k-means", lambda: [by_mofa(*job) for job in jobs])],
+        lambda ours, theirs: (
+            f"Mean ARI {mean_agreement(ours):.2f} (peer {mean_agreement(theirs):.2f})"
+        ),
     )
+
+
+@benchmark("subtypes", "`fuse` with a restart of 0.02, 1,200 samples")
+def low_restart(folder):
+    layers = mw.Multiplex.from_features(mw.datasets.planted_groups(1200))
+
+    def check(*networks):
+        return "Mass dropped: {:.1%} (peer {:.1%})".format(
+            *(fused.info.get("dropped_mass", 0) for fused in networks)
+        )
+
+    usual = Peer("`fuse` with the usual restart", partial(mw.fuse, layers))
+    return Contest(partial(mw.fuse, layers, restart=0.02), [usual], check)
 
 
 def snfpy():

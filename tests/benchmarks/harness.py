@@ -71,8 +71,9 @@ def measure(job, folder, python=sys.executable):
 
     job_file, result_file = folder / "job.pickle", folder / "result.pickle"
     job_file.write_bytes(cloudpickle.dumps(job))
-    line = [python, "-m", "tests.benchmarks.timing", job_file, result_file]
-    subprocess.run(line, check=True, cwd=ROOT)
+    line = [python, ROOT / "tests" / "benchmarks" / "timing.py", job_file, result_file]
+    # Away from the checkout, each Python imports the multiplexwalk that it has installed.
+    subprocess.run(line, check=True, cwd=folder)
     return pickle.loads(result_file.read_bytes())
 
 

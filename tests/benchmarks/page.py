@@ -19,7 +19,7 @@ HEADER = (
 )
 PACKAGES = (
     "numpy scipy pandas pyarrow numba scikit-learn faiss-cpu pyamg snfpy scikit-network "
-    "statsmodels igraph networkx pymnet leidenalg ndex2"
+    "statsmodels igraph networkx pymnet leidenalg ndex2 scanpy muon mofapy2"
 )
 OWN_ENVIRONMENTS = {"multixrank": "MULTIXRANK_PYTHON", "lifelines": "LIFELINES_PYTHON"}
 

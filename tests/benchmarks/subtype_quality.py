@@ -38,7 +38,7 @@ FIGURES = ["ari", "ari_auto", "survival"]
 # Each rule of the default, and the value that switches it off.
 RULES = {
     "Features keep their spread": ("omics.embedding._unit_evidence", lambda *_: 0.0),
-    "Amounts are logged": ("omics.assays._amount_evidence", lambda _: 0.0),
+    "Amounts are logged": ("omics.assays._amount_evidence", lambda *_: 0.0),
     "Depth is divided out": ("omics.embedding.depth_power", lambda _: 0.0),
     "No feature weighs over 3": ("omics.embedding._HEAVIEST", np.inf),
     "Anchor": ("numerics.neighbors.distances._ANCHOR", 0),

@@ -1,4 +1,4 @@
-"""Time one pickled job in this process: python -m tests.benchmarks.timing JOB RESULT
+"""Time one pickled job in this process: python timing.py JOB RESULT
 
 A peer's own interpreter runs this too, so it needs nothing but psutil.
 """
@@ -76,4 +76,5 @@ def main(job_file, result_file):
 
 
 if __name__ == "__main__":
+    sys.path[:] = [*sys.path[1:], str(Path(__file__).parents[2])]
     main(*map(Path, sys.argv[1:]))

@@ -113,3 +113,17 @@ def test_a_layer_without_edges_does_no_harm():
     layers = dict(mw.Multiplex.from_features(cohort.tables))
     layers["empty"] = mw.Layer.from_edges([], nodes=cohort.labels.index)
     assert adjusted_rand_score(cohort.labels, mw.cluster(mw.fuse(layers)).labels) == 1
+
+
+def test_a_pair_of_layers_agrees_as_it_does_without_the_other_layers():
+    cohort = mw.datasets.planted_groups(150, (20, 20, 20, 20))
+    tables = {n: t.iloc[10 * i :] for i, (n, t) in enumerate(cohort.tables.items())}
+    multiplex = mw.Multiplex.from_features(tables)
+    table = multiplex.agreement().set_index(["layer", "other"])
+    assert len(table) == 6
+    for pair, row in table.iterrows():
+        first, second = (multiplex[name] for name in pair)
+        shared = first.aligned(second.nodes).multiply(second.adjacency).nnz // 2
+        assert (row["samples"], row["shared_edges"]) == (len(second), shared)
+        (alone,) = mw.Multiplex({"x": first, "y": second}).agreement().to_numpy()
+        np.testing.assert_allclose(row, alone[2:].astype(float), rtol=1e-6)

@@ -115,3 +115,22 @@ def test_fusion_beats_both_views_of_the_noise_simulation(method):
         scores.append([normalized_mutual_info_score(cohort.labels, labels) for labels in found])
     fused, *alone = np.mean(scores, axis=0)
     assert fused > max(alone) + 0.05
+
+
+@pytest.mark.parametrize("restart", [0.7, 0.4, 0.05, 1e-6])
+def test_the_default_route_drops_at_most_a_tenth(restart, monkeypatch):
+    monkeypatch.setattr("multiplexwalk.fusion.recommended._EXACT_UP_TO", 200)
+    multiplex = mw.Multiplex.from_features(mw.datasets.planted_groups(400, (20, 20, 20)))
+    chosen, exact = (mw.fuse(multiplex, restart=restart, route=r) for r in ("auto", "closed_form"))
+    dropped = 1 - chosen.adjacency.sum() / exact.adjacency.sum()
+    assert dropped == pytest.approx(chosen.info.get("dropped_mass", 0), abs=1e-6)
+    assert dropped <= 0.1
+    assert (chosen.info["route"] == "sparse") == (restart > 0.1)
+
+
+def test_a_cohort_too_large_for_an_exact_route_is_told_what_is_dropped(monkeypatch):
+    monkeypatch.setattr("multiplexwalk.fusion.recommended._EXACT_UP_TO", 50)
+    monkeypatch.setattr("multiplexwalk.fusion.walks._PAPERS_EXACT_UP_TO", 50)
+    multiplex = mw.Multiplex.from_features(mw.datasets.planted_groups(200, (20, 20)))
+    with pytest.warns(mw.DataWarning, match=r"lacks \d\d% of their mass"):
+        assert mw.fuse(multiplex, restart=0.01).info["route"] == "sparse"

@@ -3,6 +3,7 @@ import os
 import signal
 import sys
 import threading
+import time
 
 import joblib
 import pytest
@@ -160,3 +161,10 @@ def test_progress_shows_to_people_and_not_in_logs(monkeypatch, stream, shown):
     monkeypatch.setattr(progress, "_DELAY", 0)
     assert list(run_tasks(pow, 2, range(3), progress="Powers")) == [1, 2, 4]
     assert ("Powers" in sys.stderr.getvalue()) == shown
+    monkeypatch.setattr(progress, "_DELAY", 0.01)
+    with progress.working("Outer"), progress.working("Inner"):
+        for _ in range(500 if shown else 5):
+            if "Outer" not in sys.stderr.getvalue():
+                time.sleep(0.01)
+    assert ("Outer" in sys.stderr.getvalue()) == shown
+    assert "Inner" not in sys.stderr.getvalue()

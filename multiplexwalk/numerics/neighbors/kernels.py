@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from multiplexwalk.numerics.neighbors.search import Neighbors
-from multiplexwalk.numerics.sparse import from_rows, symmetrize
+from multiplexwalk.numerics.sparse import from_rows, index_type, keep_entries, symmetrize, with_data
 from multiplexwalk.runtime.threads import run_threads, spans
 
 BY_RANK = ("mutual_rank", "shared_neighbors")
@@ -55,10 +55,10 @@ def neighbor_graph(
 ) -> sparse.csr_array:
     """The similarities of each point and its `n_neighbors` nearest, as an undirected graph."""
     columns, distances = neighbors.indices[:, :n_neighbors], neighbors.distances[:, :n_neighbors]
+    if kernel == "mutual_rank":
+        return _mutual_ranks(neighbors.indices, columns.shape[1], mutual)
     if kernel == "shared_neighbors":
         weights = _shared_neighbors(columns, n_jobs)
-    elif kernel == "mutual_rank":
-        weights = _mutual_ranks(neighbors.indices, columns.shape[1], n_jobs)
     else:
         scales = neighbors.distances[:, :scale_neighbors].mean(axis=1)
         weights = similarity(distances, scales[:, None] + scales[columns], kernel, bandwidth)
@@ -67,17 +67,25 @@ def neighbor_graph(
     return symmetrize(chosen, mutual=mutual)
 
 
-def _mutual_ranks(nearest: np.ndarray, count: int, n_jobs: int | None) -> np.ndarray:
+def _mutual_ranks(nearest: np.ndarray, count: int, mutual: bool) -> sparse.csr_array:
     """Strong where two points come early in each other's lists, so hubs and outliers are weak."""
-
-    def rank_sums(rows: slice) -> np.ndarray:
-        is_back = nearest[nearest[rows, :count]] == np.arange(len(nearest))[rows, None, None]
-        back = np.where(is_back.any(axis=2), is_back.argmax(axis=2), nearest.shape[1] + count)
-        return back + np.arange(count)
-
-    blocks = spans(len(nearest), _BLOCK_ENTRIES // (count * nearest.shape[1]))
-    sums = np.vstack(list(run_threads(rank_sums, blocks, n_jobs=n_jobs)))
-    return np.exp(-_RANK_DECAY / count * sums)
+    n, reach = nearest.shape
+    unlisted = reach + count
+    # A score is how far a rank is ahead of `unlisted`, plus `choice` if it is among the chosen.
+    choice = 2 * unlisted + 1
+    ranks = np.arange(reach)
+    scores = (unlisted - ranks + choice * (ranks < count)).astype(np.min_scalar_type(3 * choice))
+    # With its rank in its last bits, a column sorts far quicker than in a sparse matrix.
+    bits = reach.bit_length()
+    keys = nearest.astype(index_type(n << bits)) << bits
+    keys |= ranks.astype(keys.dtype)
+    keys.sort()
+    listed = from_rows(keys >> bits, scores[keys & (2**bits - 1)], n)
+    del keys
+    both = listed + listed.T
+    links = keep_entries(both, both.data >= choice * (1 + mutual))
+    rank_sums = 2 * unlisted - np.arange(3 * choice) % choice
+    return with_data(links, np.exp(-_RANK_DECAY / count * rank_sums)[links.data])
 
 
 def _shared_neighbors(columns: np.ndarray, n_jobs: int | None) -> np.ndarray:

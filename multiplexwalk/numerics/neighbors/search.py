@@ -1,25 +1,21 @@
 """Each point's nearest others, without an n x n array."""
 
-from collections.abc import Iterable
-from importlib.util import find_spec
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from multiplexwalk.errors import InputError
 from multiplexwalk.numerics.neighbors.distances import EuclideanSpace, Rows, Space
-from multiplexwalk.numerics.neighbors.inverted_index import InvertedIndex
 from multiplexwalk.numerics.top_k import smallest
-from multiplexwalk.runtime.remarks import warn
-from multiplexwalk.runtime.threads import limit_threads, run_threads, spans
+from multiplexwalk.runtime.progress import with_progress
+from multiplexwalk.runtime.threads import run_threads, spans
 
 SEARCHES = ("auto", "exact", "approximate")
 _BLOCK_ENTRIES = 2**20
 # Above these numbers of points, the compiled search and then the index are measured to be quicker.
 _COMPILED_ABOVE = 6_000
 _APPROXIMATE_ABOVE = 50_000
-# Above this the exact search takes minutes, which is worth a word.
-_SLOW_ABOVE = 300_000
 # No index can be trained on fewer.
 _TINY = 500
 _SPARE_CANDIDATES = 6
@@ -52,15 +48,15 @@ def nearest_neighbors(
     small = _TINY if search == "approximate" else _COMPILED_ABOVE
     if not (isinstance(space, EuclideanSpace) and is_indexable and n > small):
         blocks = spans(n, max(32, _BLOCK_ENTRIES // n))
-        return _stack(run_threads(lambda rows: scan(space, rows, count), blocks, n_jobs=n_jobs))
+        return _search_all(lambda rows: scan(space, rows, count), blocks, (n, count), n_jobs)
     exact = _TiledSearch(space, count)
-    if search == "approximate" or (search == "auto" and _index_is_wanted(n)):
+    if search == "approximate" or (search == "auto" and n > _APPROXIMATE_ABOVE):
         found = _approximate(
             exact, n_jobs, max_probed=1 if search == "approximate" else _MAX_PROBED
         )
         if found is not None:
             return found
-    return _stack(run_threads(exact.search, _row_blocks(np.arange(n), _QUERY_BLOCK), n_jobs=n_jobs))
+    return _search_all(exact.search, _row_blocks(np.arange(n), _QUERY_BLOCK), (n, count), n_jobs)
 
 
 def scan(space: Space, rows: Rows, count: int) -> Neighbors:
@@ -86,16 +82,14 @@ class _TiledSearch:
 
     def search(self, rows: np.ndarray) -> Neighbors:
         """The exact neighbours of `rows`."""
-        from multiplexwalk.numerics.neighbors.shortlists import largest_products
+        from multiplexwalk.numerics.neighbors.shortlists import as_queries, largest_products
 
-        queries = self.targets[rows]
-        queries[:, -1] = 1
         size = min(self.count + 1 + _SPARE_CANDIDATES, len(self.targets))
-        candidates, scores = largest_products(queries, self.targets, size)
+        candidates, scores = largest_products(as_queries(self.targets[rows]), self.targets, size)
         found = self.measure(rows, candidates)
         # Rounding may have hidden a neighbour only if the shortlist ends right behind the last one.
         reach = 4 * self.space.lengths[rows] / self._unit**2 - 2 * scores[:, -1]
-        rounding = 4 * np.finfo(np.float32).eps * np.sqrt(queries.shape[1]) * np.abs(reach)
+        rounding = 4 * np.finfo(np.float32).eps * np.sqrt(self.targets.shape[1]) * np.abs(reach)
         for doubtful in _row_blocks(
             np.flatnonzero(scores[:, self.count] - scores[:, -1] <= rounding), 8
         ):
@@ -106,39 +100,27 @@ class _TiledSearch:
 
     def measure(self, rows: np.ndarray, candidates: np.ndarray) -> Neighbors:
         """The nearest among each row's `candidates`, of which those below zero are none."""
-        from multiplexwalk.numerics.neighbors.shortlists import pair_products
+        from multiplexwalk.numerics.neighbors.shortlists import pair_products, sort_lists
 
-        candidates = np.sort(candidates.astype(np.int32), axis=1)
         products = pair_products(self._points, rows, candidates)
         lengths = self.space.lengths
         distances = self.space.from_products(products, lengths[rows, None], lengths[candidates])
         distances[(candidates < 0) | (candidates == rows[:, None])] = np.inf
-        order = smallest(distances, self.count)
-        indices, distances = (np.take_along_axis(a, order, axis=1) for a in (candidates, distances))
-        return Neighbors(indices, distances)
-
-
-def _index_is_wanted(n_points: int) -> bool:
-    if n_points <= _APPROXIMATE_ABOVE:
-        return False
-    is_installed = find_spec("faiss") is not None
-    if not is_installed and n_points > _SLOW_ABOVE:
-        warn(
-            f"searching {n_points:,} samples exactly is slow. For an approximate index, "
-            "install the extra 'large': pip install '.[large]'"
-        )
-    return is_installed
+        sort_lists(candidates, distances)
+        return Neighbors(candidates[:, : self.count], distances[:, : self.count])
 
 
 def _approximate(exact: _TiledSearch, n_jobs: int | None, max_probed: float) -> Neighbors | None:
     """Probe as many cells as one sample of points needs, and report the recall of another."""
+    from multiplexwalk.numerics.neighbors.inverted_index import InvertedIndex
+
     n, count = exact.space.n_points, exact.count
-    with limit_threads(n_jobs):
-        index = InvertedIndex(exact.targets[:, :-1])
-    tuning, checking = np.random.default_rng(0).integers(n, size=(2, _RECALL_SAMPLE))
+    index = InvertedIndex(exact.targets, n_jobs)
+    tuning, checking = samples = np.random.default_rng(0).integers(n, size=(2, _RECALL_SAMPLE))
+    tuning_truth, checking_truth = run_threads(exact.search, list(samples), n_jobs=n_jobs)
 
     def search(rows: np.ndarray, n_probes: int) -> Neighbors:
-        found = exact.measure(rows, index.shortlist(rows, count + 1, n_probes))
+        found = exact.measure(rows, index.shortlist(exact.targets[rows], count + 1, n_probes))
         short = np.flatnonzero(np.isinf(found.distances[:, -1]))
         if len(short):
             found.indices[short], found.distances[short], _ = exact.search(rows[short])
@@ -147,27 +129,33 @@ def _approximate(exact: _TiledSearch, n_jobs: int | None, max_probed: float) -> 
     def recall(distances: np.ndarray, truth: Neighbors) -> float:
         return float((distances <= truth.distances[:, -1:] * (1 + 1e-9)).mean())
 
-    truth, n_probes = exact.search(tuning), 2
+    n_probes = 2
     while (
         n_probes < index.n_cells
-        and recall(search(tuning, n_probes).distances, truth) < _TARGET_RECALL
+        and recall(search(tuning, n_probes).distances, tuning_truth) < _TARGET_RECALL
     ):
         n_probes += max(1, n_probes // 4)
         if n_probes > max_probed * index.n_cells and max_probed < 1:
             return None
-    blocks = _row_blocks(index.by_cell, 16 * _QUERY_BLOCK)
-    found = Neighbors(np.empty((n, count), dtype=np.int32), np.empty((n, count)))
-    for rows, part in zip(
-        blocks, run_threads(lambda rows: search(rows, n_probes), blocks, n_jobs=n_jobs), strict=True
-    ):
-        found.indices[rows], found.distances[rows], _ = part
-    return found._replace(recall=recall(found.distances[checking], exact.search(checking)))
+    blocks = _row_blocks(index.by_cell, 4 * _QUERY_BLOCK)
+    found = _search_all(lambda rows: search(rows, n_probes), blocks, (n, count), n_jobs)
+    return found._replace(recall=recall(found.distances[checking], checking_truth))
 
 
 def _row_blocks(rows: np.ndarray, size: int) -> list[np.ndarray]:
     return [rows[span] for span in spans(len(rows), size)]
 
 
-def _stack(parts: Iterable[Neighbors]) -> Neighbors:
-    indices, distances, _ = zip(*parts, strict=True)
-    return Neighbors(np.vstack(indices), np.vstack(distances))
+def _search_all[Block: Rows](
+    search: Callable[[Block], Neighbors],
+    blocks: list[Block],
+    shape: tuple[int, int],
+    n_jobs: int | None,
+) -> Neighbors:
+    found = Neighbors(np.empty(shape, dtype=np.int32), np.empty(shape))
+
+    def fill(rows: Block) -> None:
+        found.indices[rows], found.distances[rows], _ = search(rows)
+
+    list(with_progress(run_threads(fill, blocks, n_jobs=n_jobs), len(blocks), "Neighbours"))
+    return found

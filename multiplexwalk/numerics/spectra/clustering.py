@@ -1,7 +1,6 @@
 """Spectral coordinates and spectral clustering of an undirected graph."""
 
 import heapq
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -10,11 +9,10 @@ from multiplexwalk.numerics.neighbors.distances import unit_rows
 from multiplexwalk.numerics.partitions import number_by_size
 from multiplexwalk.numerics.scaling import ramp
 from multiplexwalk.numerics.sparse import (
+    by_row,
     divide,
     scale_columns,
-    scale_rows,
     to_dense,
-    without_diagonal,
 )
 from multiplexwalk.numerics.spectra.eigen import leading_eigenpairs, resolution
 from multiplexwalk.numerics.spectra.kmeans import kmeans
@@ -34,26 +32,19 @@ _SETTLING_STEPS = 3
 def graph_spectrum(
     adjacency: sparse.csr_array, count: int, tolerance: float = 1e-3, n_jobs: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The leading eigenvalues and eigenvectors of the degree-normalised graph, without loops."""
+    """The leading eigenpairs of a graph without loops, normalised by its degrees."""
     n = adjacency.shape[0]
-    matrix: np.ndarray | sparse.csr_array
-    if adjacency.nnz > n * n / 10:
-        matrix = to_dense(adjacency)
-        np.fill_diagonal(matrix, 0)
-        scale = divide(1.0, np.sqrt(matrix.sum(axis=1)))
-        matrix *= scale
-        matrix *= scale[:, None]
-    else:
-        matrix = without_diagonal(adjacency)
-        scale = divide(1.0, np.sqrt(matrix.sum(axis=1)))
-        matrix = scale_rows(scale_columns(matrix, scale), scale)
+    scale = divide(1.0, np.sqrt(adjacency.sum(axis=1)))
+    matrix = scale_columns(adjacency, scale)
+    matrix.data *= by_row(matrix, scale)
+    if matrix.nnz > n * n / 10:
+        matrix = to_dense(matrix)
     values, vectors = leading_eigenpairs(matrix, min(count, n), tolerance, n_jobs)
     return values, vectors * (scale > 0)[:, None]
 
 
-def strength_order(adjacency: sparse.csr_array, tie_rank: np.ndarray) -> np.ndarray:
+def strength_order(links: sparse.csr_array, tie_rank: np.ndarray) -> np.ndarray:
     """The nodes by the weight within two steps: an order in which names play next to no part."""
-    links = without_diagonal(adjacency)
     sums = links.sum(axis=1)
     sums = links @ (sums / (sums.max(initial=0) or 1))
     return np.lexsort((tie_rank, (sums / (sums.max(initial=0) or 1)).round(10)))
@@ -65,7 +56,7 @@ def diffusion_directions(values: np.ndarray, vectors: np.ndarray, time: float) -
 
 
 class SpectralClusters:
-    """One decomposition, for any number of clusters up to `max_clusters`."""
+    """One decomposition of a graph without loops, for up to `max_clusters` clusters."""
 
     def __init__(
         self, adjacency: sparse.csr_array, max_clusters: int, n_jobs: int | None = None
@@ -119,11 +110,7 @@ class SpectralClusters:
             return number_by_size(
                 _pack(np.bincount(self._components), n_clusters)[self._components]
             )
-        return _settle(self._links, kmeans(self.embedding(n_clusters), n_clusters))
-
-    @cached_property
-    def _links(self) -> sparse.csr_array:
-        return without_diagonal(self._adjacency)
+        return _settle(self._adjacency, kmeans(self.embedding(n_clusters), n_clusters))
 
 
 def _settle(links: sparse.csr_array, labels: np.ndarray) -> np.ndarray:

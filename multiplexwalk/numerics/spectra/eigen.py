@@ -1,27 +1,26 @@
 """The leading eigenpairs of a normalised graph, whose eigenvalues lie in [-1, 1]."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
 from multiplexwalk.errors import ConvergenceError
-from multiplexwalk.numerics.products import threaded_product
-from multiplexwalk.numerics.sparse import Matrix, as_dense, with_data
-from multiplexwalk.runtime.threads import limit_blas, limit_threads, spans
-
-Operator = Callable[[np.ndarray], np.ndarray]
+from multiplexwalk.numerics.dense import ROW_BYTES, aligned_zeros
+from multiplexwalk.numerics.products import COMPILED_ENTRIES, band_product
+from multiplexwalk.numerics.sparse import Matrix, as_dense, stored, with_stored
+from multiplexwalk.runtime.threads import ThreadPool, limit_threads, spans
 
 # Up to this size a full decomposition is the quicker way.
 _DIRECT_SIZE = 160
 # The type, the filter's highest degree and the most rounds of each stage. Nearly every graph ends
 # in the first. Chains and rings, whose eigenvalues crowd against 1, need the second.
 _STAGES = ((np.float32, 8, 25), (np.float64, 2_000, 40))
-_CACHED_ROWS = 1000
+_CACHED_ROWS = 2048
 # A block of more rows than this outgrows the last cache.
-_CACHED_BLOCK_ROWS = 200_000
-_COMPILED_ENTRIES = 400_000
+_CACHED_BLOCK_ROWS = 50_000
 # The iteration carries spare vectors, without which the last wanted ones converge slowly.
 _BLOCK_WIDTH = 32
 
@@ -43,15 +42,15 @@ def leading_eigenpairs(
     if n > _CACHED_BLOCK_ROWS and not isinstance(matrix, np.ndarray):
         matrix, restore = _neighbors_together(matrix)
     width = max(_BLOCK_WIDTH, count + count // 2)
-    block = np.random.default_rng(0).random((n, width), dtype=np.float32) - 0.5
-    values = np.zeros(width)
+    block, values = np.random.default_rng(0).random((n, width), np.float32) - 0.5, np.zeros(width)
     # Beside sparse products, BLAS's threads have too little to do and only get in the way.
-    with limit_threads(n_jobs) if isinstance(matrix, np.ndarray) else limit_blas(1):
+    with limit_threads(n_jobs) if isinstance(matrix, np.ndarray) else ThreadPool(n_jobs) as pool:
         for dtype, max_degree, n_rounds in _STAGES:
-            multiply, block = _operator(matrix, dtype, n_jobs), block.astype(dtype, copy=False)
+            subspace = _Subspace(matrix, block, dtype, pool)
+            del block
             for _ in range(n_rounds):
-                previous, filtered = values, _filter(multiply, block, values[-1], max_degree)
-                values, block = _rayleigh_ritz(multiply, filtered)
+                subspace.filter(values[-1], max_degree)
+                previous, values, block = values, subspace.rotate(), subspace.block
                 movement = np.abs(values - previous)[:count].max()
                 if movement <= tolerance * (1 - values[-1]) + resolution(block):
                     return values[:count], block[restore, :count]
@@ -76,39 +75,58 @@ def _neighbors_together(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.
     return sparse.csr_array((rows.data, numbers[rows.indices], rows.indptr), rows.shape), numbers
 
 
-def _operator(matrix: Matrix, dtype: DTypeLike, n_jobs: int | None) -> Operator:
-    if isinstance(matrix, np.ndarray):
-        return matrix.astype(dtype, copy=False).__matmul__
-    matrix = with_data(matrix, matrix.data.astype(dtype, copy=False))
-    if matrix.nnz < _COMPILED_ENTRIES:
-        return matrix.__matmul__
-    return lambda block: threaded_product(matrix, block, n_jobs)
+class _Subspace:
+    """A `block` of vectors, which `filter` and `rotate` bring closer to the leading ones."""
 
+    def __init__(
+        self, matrix: Matrix, block: np.ndarray, dtype: DTypeLike, pool: ThreadPool | None
+    ) -> None:
+        self.block, self._spare = (
+            aligned_zeros(len(block), block.shape[1], dtype) for _ in range(2)
+        )
+        self.block[:] = block
+        self._matrix = with_stored(matrix, stored(matrix).astype(dtype, copy=False))
+        is_compiled = self.block[0].nbytes == ROW_BYTES and matrix.size >= COMPILED_ENTRIES
+        self._pool = pool if is_compiled else None
 
-def _filter(multiply: Operator, block: np.ndarray, floor: float, max_degree: int) -> np.ndarray:
-    """Apply the polynomial that grows fastest above `floor` while staying small below it."""
-    floor = max(float(floor), 0.0)
-    centre, radius = (floor - 1) / 2, (floor + 1) / 2
-    # Single precision loses the weakest vectors if the strongest gain more than this.
-    degree = int(np.log(2e4) / np.arccosh(max((1 - centre) / radius, 1 + 1e-12)))
-    before, current = block, (multiply(block) - centre * block) / radius
-    for _ in range(min(degree, max_degree) - 1):
-        after = multiply(current)
-        for rows in spans(len(block), _CACHED_ROWS):
-            after[rows] = (after[rows] - centre * current[rows]) * (2 / radius) - before[rows]
-        before, current = current, after
-    return current
+    def filter(self, floor: float, max_degree: int) -> None:
+        """Apply the polynomial that grows fastest above `floor` while staying small below it."""
+        floor = max(float(floor), 0.0)
+        centre, radius = (floor - 1) / 2, (floor + 1) / 2
+        # Single precision loses the weakest vectors if the strongest gain more than this.
+        degree = int(np.log(2e4) / np.arccosh(max((1 - centre) / radius, 1 + 1e-12)))
 
+        def recur(rows: slice, product: np.ndarray, is_first: bool) -> None:
+            product -= centre * self.block[rows]
+            product *= (1 if is_first else 2) / radius
+            np.subtract(product, 0 if is_first else self._spare[rows], out=self._spare[rows])
 
-def _rayleigh_ritz(multiply: Operator, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The best eigenpairs within the span of `block`."""
-    product = multiply(block)
-    gram, projected = np.zeros((2, block.shape[1], block.shape[1]))
-    for rows in spans(len(block), _CACHED_ROWS):
-        precise = block[rows].astype(float)
-        gram += precise.T @ precise
-        projected += precise.T @ product[rows]
-    sizes, axes = np.linalg.eigh(gram)
-    whiten = axes / np.sqrt(np.maximum(sizes, 1e-12 * sizes[-1]))
-    values, rotation = np.linalg.eigh(whiten.T @ (projected + projected.T) @ whiten / 2)
-    return values[::-1], block @ (whiten @ rotation[:, ::-1]).astype(block.dtype)
+        for step in range(min(degree, max_degree)):
+            self._with_product(partial(recur, is_first=not step))
+            self.block, self._spare = self._spare, self.block
+
+    def rotate(self) -> np.ndarray:
+        """Make the block the best eigenvectors within its span, and return their values."""
+
+        def inner_products(rows: slice, product: np.ndarray) -> np.ndarray:
+            precise = self.block[rows].astype(float)
+            return np.array([precise.T @ precise, precise.T @ product])
+
+        gram, projected = np.sum(self._with_product(inner_products), axis=0)
+        sizes, axes = np.linalg.eigh(gram)
+        whiten = axes / np.sqrt(np.maximum(sizes, 1e-12 * sizes[-1]))
+        values, rotation = np.linalg.eigh(whiten.T @ (projected + projected.T) @ whiten / 2)
+        turn = (whiten @ rotation[:, ::-1]).astype(self.block.dtype)
+        self.block, self._spare = np.matmul(self.block, turn, out=self._spare), self.block
+        return values[::-1]
+
+    def _with_product[Result](self, use: Callable[[slice, np.ndarray], Result]) -> list[Result]:
+        """Hand each band of the matrix times the block to `use`, while it is in the cache."""
+        bands = spans(len(self.block), _CACHED_ROWS)
+        if self._pool is None:
+            product = self._matrix @ self.block
+            return [use(rows, product[rows]) for rows in bands]
+        matrix, block = self._matrix, self.block
+        return list(
+            self._pool.map(lambda rows: use(rows, band_product(matrix, block, rows)), bands)
+        )

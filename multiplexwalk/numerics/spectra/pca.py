@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from multiplexwalk.numerics.products import table_product, transposed_product
 from multiplexwalk.numerics.sparse import Matrix, as_dense
+from multiplexwalk.runtime.threads import limit_blas
 
 # Up to this many rows or columns, a full decomposition is the quicker way.
 _DIRECT_SIZE = 400
-_SPARE_VECTORS = 14
-# The iteration ends when a step adds less than this share to the variance that was found.
-_TOLERANCE = 2e-3
+_BLOCK_WIDTH = 32
+# The iteration ends when a step adds less than this share to the singular values that were found.
+_TOLERANCE = 5e-3
 
 
 class Components(NamedTuple):
@@ -29,33 +31,42 @@ def residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
 def principal_components(values: Matrix, basis: np.ndarray, count: int) -> Components:
     """Those of the `residuals`, which are never formed, so a sparse table stays sparse."""
     n, width = values.shape
-    if min(n, width) > _DIRECT_SIZE:
-        span = _leading_span(values, basis, count + _SPARE_VECTORS)
-        reduced = values.T @ span
-        squares, rotation = np.linalg.eigh(reduced.T @ reduced)
-        vectors = span @ rotation
-    elif n <= width:
+    is_small = min(n, width) <= max(_DIRECT_SIZE, 4 * count)
+    if is_small and n <= width:
         products = residuals(as_dense(values @ values.T), basis)
         squares, vectors = np.linalg.eigh(residuals(products.T, basis))
     else:
         fitted = values.T @ basis
-        squares, axes = np.linalg.eigh(as_dense(values.T @ values) - fitted @ fitted.T)
+        if is_small:
+            squares, axes = np.linalg.eigh(as_dense(values.T @ values) - fitted @ fitted.T)
+        else:
+            squares, axes = _leading_axes(values, fitted, count)
         squares, axes = squares[-count:], axes[:, -count:]
-        vectors = residuals(values @ (axes / np.sqrt(np.maximum(squares, 1e-300))), basis)
-    kept = np.flatnonzero(squares > 1e-10 * squares[-1])[: -count - 1 : -1]
-    return Components(vectors[:, kept], squares[kept])
+        vectors = residuals(
+            table_product(values, axes / np.sqrt(np.maximum(squares, 1e-300))), basis
+        )
+    kept = slice(None, -1 - min(count, (squares > 1e-10 * squares[-1]).sum()), -1)
+    return Components(vectors[:, kept].copy(), squares[kept])
 
 
-def _leading_span(values: Matrix, basis: np.ndarray, width: int) -> np.ndarray:
-    """Subspace iteration. The variance that it finds only rises, so it ends."""
-    start = np.random.default_rng(0).standard_normal((values.shape[1], width))
-    found, reduced = 0.0, start
+def _leading_axes(values: Matrix, fitted: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Block Lanczos: the `count` largest eigenpairs, ascending, of the columns' inner products."""
+    width, by_transpose = values.shape[1], transposed_product(values)
+    block = np.linalg.qr(np.random.default_rng(0).standard_normal((width, _BLOCK_WIDTH))).Q
+    axes, projected, found = np.empty((width, 0)), np.empty((0, 0)), 0.0
     while True:
-        span = np.linalg.qr(residuals(values @ reduced, basis)).Q
-        reduced = values.T @ residuals(span, basis)
-        previous, found = found, float(np.square(reduced).sum())
-        if found - previous <= _TOLERANCE * found:
-            return residuals(span, basis)
+        image = by_transpose(table_product(values, block))
+        with limit_blas(1):  # what follows is too small for threads
+            image -= fitted @ (fitted.T @ block)
+            axes, projected = np.hstack([axes, block]), np.pad(projected, (0, _BLOCK_WIDTH))
+            projected[-_BLOCK_WIDTH:] = image.T @ axes
+            previous, found = found, np.sqrt(np.linalg.eigvalsh(projected)[-count:].clip(0)).sum()
+            has_settled = len(projected) > count and found - previous <= _TOLERANCE * found
+            if has_settled or len(projected) + _BLOCK_WIDTH > width:
+                squares, rotation = np.linalg.eigh(projected)
+                return squares[-count:], axes @ rotation[:, -count:]
+            # Past the table's rank an image is mere rounding, which one pass would not clean.
+            block = np.linalg.qr(residuals(np.linalg.qr(residuals(image, axes)).Q, axes)).Q
 
 
 def noise_edge(squares: np.ndarray, total: float, n_rows: int, n_columns: int) -> float:

@@ -3,31 +3,42 @@
 import numpy as np
 from scipy import sparse
 
-from multiplexwalk.numerics.sparse import entry_rows, from_rows, keep_entries
+from multiplexwalk.numerics.sparse import diagonal, entry_rows, from_rows, keep_entries
 from multiplexwalk.numerics.top_k import strongest
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.threads import run_threads, spans
 
-_BLOCK = 16_384
+_BLOCK = 4096
+# Without a restart to speak of, mass would circle in a small group for ever.
+_MAX_ROUNDS = 20
 
 
 class ForwardPush:
-    """Walks on states that are copies of `n_nodes` nodes, state s being node s mod `n_nodes`.
+    """Walks on L copies of n nodes, state s being node s mod n.
 
-    Moves among a node's own copies are summed exactly, so a round of pushes is one real step.
+    `steps` holds the moves between different nodes. Those among a node's own copies are summed
+    exactly, so a round of pushes is one real step. They are given as L x n arrays: a copy keeps the
+    walker with `staying`, and passes it to another with its `leaving` times that one's `entering`.
     """
 
-    def __init__(self, transition: sparse.csr_array, n_nodes: int, restart: float) -> None:
-        n_copies = transition.shape[0] // n_nodes
-        rows, columns = entry_rows(transition), transition.indices
-        is_own = (rows - columns) % n_nodes == 0
-        copy, node = np.divmod(rows[is_own], n_nodes)
-        system = np.tile(np.eye(n_copies), (n_nodes, 1, 1))
-        system[node, copy, columns[is_own] // n_nodes] -= (1 - restart) * transition.data[is_own]
-        lingering = np.linalg.inv(system).transpose(1, 0, 2).reshape(-1, n_copies)
-        copies = np.tile(np.arange(n_nodes), n_copies)[:, None] + n_nodes * np.arange(n_copies)
-        self._linger = from_rows(copies, lingering, transition.shape[0])
-        self._steps = keep_entries(transition, ~is_own)
-        self._restart = restart
+    def __init__(
+        self,
+        steps: sparse.csr_array,
+        staying: np.ndarray,
+        leaving: np.ndarray,
+        entering: np.ndarray,
+        restart: float,
+    ) -> None:
+        onward, (n_copies, n) = 1 - restart, staying.shape
+        # A diagonal plus a product of rank one is inverted by Sherman and Morrison's formula.
+        kept = 1 / (1 - onward * (staying - leaving * entering))
+        gathered = onward * kept * leaving
+        gathered /= 1 - (entering * gathered).sum(axis=0)
+        nodes = np.tile(np.arange(n), n_copies)[:, None]
+        self._kept = diagonal(kept.ravel())
+        self._gather = from_rows(nodes, gathered.reshape(-1, 1), n)
+        self._spread = from_rows(nodes, (kept * entering).reshape(-1, 1), n).T.tocsr()
+        self._steps, self._restart = steps, restart
 
     def ends(
         self,
@@ -43,21 +54,30 @@ class ForwardPush:
 
         Mass that arrives somewhere in less than `threshold` of its start takes no further step.
         """
-        settle = self._restart * (self._linger @ readout)
+        settle = self._restart * (self._kept @ readout + self._gather @ (self._spread @ readout))
 
         def walk(block: slice) -> sparse.csr_array:
             moving = starts[block]
             smallest = threshold * moving.sum(axis=1)
-            ended = moving @ settle
-            while moving.nnz:
-                arrivals = ((1 - self._restart) * (moving @ self._linger)) @ self._steps
-                ended = ended + arrivals @ settle
+            ended = _sorted(moving @ settle)
+            for _ in range(_MAX_ROUNDS):
+                if not moving.nnz:
+                    break
+                visits = moving @ self._kept + moving @ self._gather @ self._spread
+                arrivals = ((1 - self._restart) * visits) @ self._steps
+                ended = ended + _sorted(arrivals @ settle)
                 moving = keep_entries(arrivals, arrivals.data > smallest[entry_rows(arrivals)])
-            ended = strongest(ended, max_entries, tie_rank)
-            ended.sort_indices()
-            return ended
+            return strongest(ended, max_entries, tie_rank)
 
         n_starts = starts.shape[0]
         # A fine threshold spreads each start widely, so fewer are held at once.
         size = min(int(_BLOCK * min(1, 200 * threshold)), -(-n_starts // 2))
-        return sparse.vstack(list(run_threads(walk, spans(n_starts, size), n_jobs=n_jobs)), "csr")
+        blocks = spans(n_starts, size)
+        parts = with_progress(run_threads(walk, blocks, n_jobs=n_jobs), len(blocks), "Walks")
+        return sparse.vstack(list(parts), "csr")
+
+
+def _sorted(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Sums of matrices in this form are quick, and in this form too."""
+    matrix.sort_indices()
+    return matrix
