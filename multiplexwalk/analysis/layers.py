@@ -11,7 +11,7 @@ from multiplexwalk.checks import require_type
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.coupling import IdentityCoupling
 from multiplexwalk.graphs.layer import Layer
-from multiplexwalk.graphs.multiplex import Multiplex, supra_blocks
+from multiplexwalk.graphs.multiplex import Multiplex, aligned_layers, supra_blocks
 from multiplexwalk.graphs.network import multiplexes
 from multiplexwalk.names import name_rank
 from multiplexwalk.numerics.fingerprints import fingerprints
@@ -37,7 +37,7 @@ class Layers:
     ) -> "Layers":
         """`rescale` makes each layer's mean weight 1, and with None only if the units differ."""
         multiplex = as_multiplex(graph)
-        matrices = [layer.aligned(multiplex.nodes) for layer in multiplex.values()]
+        matrices = aligned_layers(multiplex)
         return cls(multiplex, matrices, matrices).anew(weighted=weighted, rescale=rescale)
 
     def anew(self, *, weighted: bool, rescale: bool | None = False) -> "Layers":

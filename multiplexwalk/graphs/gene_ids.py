@@ -67,7 +67,7 @@ def _with_symbols(layer: Layer, subject: str) -> tuple[Layer, pd.Index]:
     names = pd.Index([symbol or str(name) for name, symbol in zip(old, symbols, strict=True)])
     if names.equals(layer.nodes):
         return layer, names
-    renamed = layer.relabel(pd.Series(names, layer.nodes))
+    renamed = layer.relabel(dict(zip(old, names.tolist(), strict=True)))
     n_renamed = sum(symbol not in (None, name) for name, symbol in zip(old, symbols, strict=True))
     unknown = [name for name, symbol in zip(old, symbols, strict=True) if symbol is None]
     warn(

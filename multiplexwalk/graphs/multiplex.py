@@ -15,7 +15,7 @@ from multiplexwalk.checks import counted, preview, require_choice, require_type,
 from multiplexwalk.convert import adjacency as matrices
 from multiplexwalk.convert.edge_attributes import stacked
 from multiplexwalk.convert.omics_layers import LayerOptions, PerLayer, omics_layers, prepare_tables
-from multiplexwalk.convert.parts import GraphParts, MultiplexParts, presence_in
+from multiplexwalk.convert.parts import GraphParts, MultiplexParts
 from multiplexwalk.errors import InputError, about
 from multiplexwalk.graphs.agreement import layer_spectrum, pair_table
 from multiplexwalk.graphs.attributes import (
@@ -36,7 +36,7 @@ from multiplexwalk.graphs.editing import aggregated_attributes
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.supra import SupraBlocks
 from multiplexwalk.names import Names, as_list, locate, name_rank, require_known, union
-from multiplexwalk.numerics.sparse import divide, without_diagonal
+from multiplexwalk.numerics.sparse import divide, relabel, without_diagonal
 from multiplexwalk.omics.cohort import Tables, named_tables
 from multiplexwalk.omics.covariates import Covariates
 from multiplexwalk.omics.labels import Column
@@ -336,8 +336,18 @@ class Multiplex(Graph, Mapping[str, Layer]):
         return matrices.canonical(supra_blocks(self).matrix())
 
     @cached_property
+    def _positions(self) -> list[np.ndarray]:
+        """For each layer, where its nodes stand among all."""
+        nodes, in_order = self._nodes, np.arange(len(self._nodes))
+        return [
+            in_order if own.nodes.equals(nodes) else nodes.get_indexer(own.nodes)
+            for own in self.values()
+        ]
+
+    @cached_property
     def _is_present(self) -> np.ndarray:
-        return presence_in(self._nodes, [layer.nodes for layer in self.values()])
+        n = len(self._nodes)
+        return np.array([np.bincount(own, minlength=n) > 0 for own in self._positions])
 
     def block(self, source: str, target: str) -> sparse.csr_array:
         """Give one block of the supra-adjacency.
@@ -863,13 +873,19 @@ def _inherited_attributes(layers: Iterable[Layer]) -> pd.DataFrame | None:
     return reduce(pd.DataFrame.combine_first, tables.values()) if tables else None
 
 
+def aligned_layers(multiplex: Multiplex) -> list[sparse.csr_array]:
+    """Each layer's adjacency over all the nodes."""
+    layers = zip(multiplex.values(), multiplex._positions, strict=True)
+    return [relabel(own.adjacency, positions, len(multiplex.nodes)) for own, positions in layers]
+
+
 def supra_blocks(multiplex: Multiplex, within: list[sparse.csr_array] | None = None) -> SupraBlocks:
     """The blocks of `multiplex.supra_adjacency`, which every walk starts from.
 
     `within` are the layers over all its nodes, if the caller has them already.
     """
     nodes, is_present = multiplex.nodes, multiplex._is_present
-    within = within or [own.aligned(nodes) for own in multiplex.values()]
+    within = within or aligned_layers(multiplex)
     has_ties = isinstance(multiplex.coupling, NeighborCoupling)
     tie_rank = name_rank(nodes) if has_ties else np.arange(len(nodes))
     across = [multiplex.coupling.links(adjacency, tie_rank) for adjacency in within]

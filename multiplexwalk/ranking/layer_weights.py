@@ -1,15 +1,16 @@
 """How far to trust each layer, judged by the edges alone."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 from scipy import sparse
 
-from multiplexwalk.graphs.multiplex import Multiplex
+from multiplexwalk.graphs.multiplex import Multiplex, aligned_layers
 from multiplexwalk.numerics.fingerprints import fingerprints
 from multiplexwalk.numerics.sparse import (
     divide,
+    entry_rows,
+    keep_entries,
     scale_columns,
     scale_rows,
     symmetrize,
@@ -31,8 +32,8 @@ _TRIANGLE_WORK = 1_000_000
 def undirected_layers(multiplex: Multiplex) -> list[sparse.csr_array]:
     """Each layer over all the nodes, without loops or direction, and with a mean weight of 1."""
     layers = []
-    for layer in multiplex.values():
-        edges = without_diagonal(layer.aligned(multiplex.nodes))
+    for layer, adjacency in zip(multiplex.values(), aligned_layers(multiplex), strict=True):
+        edges = without_diagonal(adjacency)
         edges = symmetrize(edges) if layer.directed else edges
         scaled = edges.data / edges.data.max(initial=0)  # so that the sum cannot overflow
         layers.append(with_data(edges, scaled * len(scaled) / (scaled.sum() or 1)))
@@ -47,14 +48,16 @@ def trust(layers: Sequence[sparse.csr_array]) -> np.ndarray:
     """
     roots = [np.sqrt(edges.sum(axis=1)) for edges in layers]
     steps = [_normalized(edges, root) for edges, root in zip(layers, roots, strict=True)]
-    folds, confirmed = np.ones((2, len(layers), len(layers)))
-    confirmed[:] = 0
-    for i, j in combinations(range(len(layers)), 2):
-        chance = max(_by_chance(steps[i], roots[j]), _by_chance(steps[j], roots[i]))
-        if chance:
-            folds[i, j] = folds[j, i] = fold = steps[i].multiply(steps[j]).sum() / chance
-            bar = np.sqrt(np.count_nonzero(roots[i] + roots[j]))
-            confirmed[i, j] = confirmed[j, i] = min(1, fold / bar) ** _STEEPNESS
+    # The product of each layer's steps with a random layer that has another's strengths.
+    columns = np.column_stack(roots)
+    chance = np.array([np.einsum("ij,ij->j", columns, own @ columns) for own in steps])
+    chance = divide(chance, np.square(columns).sum(axis=0))
+    chance = np.maximum(chance, chance.T) * (1 - np.eye(len(layers)))
+    folds = divide(_inner_products(steps), chance)
+    is_linked = (columns > 0).astype(float)
+    both = is_linked.T @ is_linked
+    bars = np.sqrt(np.add.outer(both.diagonal(), both.diagonal()) - both)
+    confirmed = np.minimum(1, divide(folds, bars)) ** _STEEPNESS
     weights = np.maximum(confirmed.max(axis=1), _AGREEING * _beyond_chance(folds.max(axis=1)))
     doubtful = np.flatnonzero(weights < _CLUSTERED)
     looks = np.array([_structure(layers[i]) for i in doubtful.tolist()])
@@ -70,9 +73,19 @@ def _normalized(edges: sparse.csr_array, roots: np.ndarray) -> sparse.csr_array:
     return scale_columns(scale_rows(edges, inverse), inverse)
 
 
-def _by_chance(steps: sparse.csr_array, other_roots: np.ndarray) -> float:
-    """The product of `steps` with a random layer that has the other's strengths."""
-    return float(other_roots @ (steps @ other_roots) / (other_roots @ other_roots or 1))
+def _inner_products(layers: list[sparse.csr_array]) -> np.ndarray:
+    """Of each pair of symmetric layers. An edge costs time only for the pairs that both have it."""
+    n, n_layers = layers[0].shape[0], len(layers)
+    halves = [keep_entries(own, own.indices < entry_rows(own)) for own in layers]
+    by_node = np.arange(n * n_layers).reshape(n_layers, n).T.ravel()
+    # Column by column, the entries of one edge in all its layers now follow one another.
+    entries = sparse.vstack(halves, format="csr")[by_node].tocsc()
+    ends, owners = np.divmod(entries.indices, n_layers)
+    is_first = np.diff(ends, prepend=-1, append=-1) != 0
+    is_first[entries.indptr] = True
+    firsts = np.flatnonzero(is_first)
+    edges = sparse.csr_array((entries.data, owners, firsts), shape=(len(firsts) - 1, n_layers))
+    return 2 * (edges.T @ edges).toarray()
 
 
 def _beyond_chance(fold: np.ndarray | float) -> np.ndarray:

@@ -10,13 +10,9 @@ from multiplexwalk.graphs.gene_ids import require_like_ids
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.network import Network, multiplexes, require_network
 from multiplexwalk.ranking.layer_weights import undirected_layers
-from multiplexwalk.ranking.options import (
-    Shares,
-)
+from multiplexwalk.ranking.options import Shares
 from multiplexwalk.ranking.states import States
-from multiplexwalk.ranking.transition import (
-    one_way_links,
-)
+from multiplexwalk.ranking.transition import one_way_links
 
 
 def undirected(multiplex: Multiplex) -> list[sparse.csr_array]:
@@ -50,11 +46,11 @@ def degrees(network: Network, weights: Shares, *, with_links: bool = True) -> np
 def _edge_counts(multiplex: Multiplex) -> np.ndarray:
     """Layers by nodes, without loops."""
     counts = np.zeros((len(multiplex), len(multiplex.nodes)))
-    for row, layer in zip(counts, multiplex.values(), strict=True):
+    for row, layer, positions in zip(counts, multiplex.values(), multiplex._positions, strict=True):
         edges = layer.adjacency
         loops = edges.diagonal() != 0
         arriving = edges.count_nonzero(axis=0) - loops if layer.directed else 0
-        row[multiplex.nodes.get_indexer(layer.nodes)] = np.diff(edges.indptr) - loops + arriving
+        row[positions] = np.diff(edges.indptr) - loops + arriving
     return counts
 
 

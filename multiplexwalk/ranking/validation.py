@@ -214,17 +214,17 @@ def _trials(sets: SeedMatrix, tested: Kind, folds: int | None, seed: int) -> lis
     for number, name in enumerate(sets.names):
         entries = slice(*sets.weights.indptr[number : number + 2])
         seeds, weights = sets.weights.indices[entries], sets.weights.data[entries]
-        members = seeds[(seeds >= tested.nodes.start) & (seeds < tested.nodes.stop)]
+        members = np.flatnonzero((seeds >= tested.nodes.start) & (seeds < tested.nodes.stop))
         if len(seeds) < 2 or len(members) in (0, len(tested.ids)):
             unusable.append(name)
             continue
-        members = members[name_order(tested.ids[members - tested.nodes.start])]
+        members = members[name_order(tested.ids[seeds[members] - tested.nodes.start])]
         if folds is not None:
             members = np.random.default_rng(seed).permutation(members)
         n_folds = min(folds or len(members), len(members))
-        for fold, held_out in enumerate(np.array_split(members, n_folds)):
-            is_kept = ~np.isin(seeds, held_out)
-            trials.append(_Trial(number, fold + 1, held_out, seeds[is_kept], weights[is_kept]))
+        for fold, held in enumerate(np.array_split(members, n_folds), start=1):
+            is_kept = np.bincount(held, minlength=len(seeds)) == 0
+            trials.append(_Trial(number, fold, seeds[held], seeds[is_kept], weights[is_kept]))
     rule = "A set needs two known seeds, and other nodes to rank them against."
     if not trials:
         raise InputError(f"no set can be cross-validated. {rule}")
@@ -261,11 +261,12 @@ def _run_trials(
 def _held_out_ranks(
     trial: _Trial, scores: np.ndarray, kind: Kind, is_candidate: np.ndarray
 ) -> Iterator[tuple[Any, ...]]:
+    """A rival is a candidate that is not of the set."""
     is_rival = is_candidate.copy()
     is_rival[trial.seeds] = is_rival[trial.held_out] = False
-    rivals, held = scores[is_rival], scores[trial.held_out]
+    held, n_rivals = scores[trial.held_out], np.count_nonzero(is_rival)
     for node, score in zip(trial.held_out - kind.nodes.start, held, strict=True):
-        better = np.count_nonzero(rivals > score * (1 + TIE))
-        as_good, hits = (np.count_nonzero(each >= score * (1 - TIE)) for each in (rivals, held))
-        rank = 1 + (better + as_good) / 2
-        yield trial.set_number, trial.fold, node, score, rank, len(rivals), hits / (hits + as_good)
+        better = np.count_nonzero(is_rival & (scores > score * (1 + TIE)))
+        as_good = np.count_nonzero(is_rival & (scores >= score * (1 - TIE)))
+        hits, rank = np.count_nonzero(held >= score * (1 - TIE)), 1 + (better + as_good) / 2
+        yield trial.set_number, trial.fold, node, score, rank, n_rivals, hits / (hits + as_good)

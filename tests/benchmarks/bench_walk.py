@@ -127,17 +127,52 @@ def command_line(folder):
     )
 
 
-@benchmark("ranking", "`rwr_many`, 512 seed sets")
-def many_sets(folder):
-    network = real_genes()
-    sets = seed_sets(network, 512)
+def many_layers(n_layers, folder):
+    """Each layer has three quarters of the genes, and comes from a simulation of its own."""
+    rng, layers = np.random.default_rng(0), {}
+    for seed in range(-(-n_layers // 3)):
+        for name, layer in mw.datasets.simulated_genes(17_000, seed=seed).genes.items():
+            layers[f"{name}{seed}"] = layer.subgraph(layer.nodes[rng.random(len(layer)) < 0.75])
+    network = mw.Multiplex(dict(list(layers.items())[:n_layers]))
+    (seeds,) = seed_sets(network, 1).values()
+    return Contest(lambda: mw.rwr(network, seeds).scores)
+
+
+for count in (10, 40):
+    name = f"`rwr` on {count} layers of 17,000 simulated genes, with the default score"
+    benchmark("ranking", name)(partial(many_layers, count))
+
+
+def many_sets(network, n_sets, n_timed=PEER_WALKS):
+    sets = seed_sets(network, n_sets)
     return Contest(
         lambda: mw.rwr_many(network, sets, **PUBLISHED),
-        walking_peers(network, list(sets.values())[:PEER_WALKS], len(sets)),
+        walking_peers(network, list(sets.values())[:n_timed], n_sets),
         lambda ours, visits: same_scores(
-            ours.loc[network.nodes].iloc[:, :PEER_WALKS], published_scores(network, visits)
+            ours.loc[network.nodes].iloc[:, :n_timed], published_scores(network, visits)
         ),
+        show_all=True,
     )
+
+
+@benchmark("ranking", "`rwr_many`, 512 seed sets")
+def many_sets_of_real_genes(folder):
+    return many_sets(real_genes(), 512)
+
+
+@benchmark("ranking", "`rwr_many`, 512 seed sets, 1,700 simulated genes")
+def many_sets_of_few_genes(folder):
+    return many_sets(mw.datasets.simulated_genes(1700).genes, 512, 512)
+
+
+@benchmark("ranking", "`rwr_many`, 4,096 seed sets, 1,700 simulated genes")
+def very_many_sets_of_few_genes(folder):
+    return many_sets(mw.datasets.simulated_genes(1700).genes, 4096, 512)
+
+
+@benchmark("ranking", "`rwr_many`, 256 seed sets, 170,000 simulated genes")
+def many_sets_of_many_genes(folder):
+    return many_sets(mw.datasets.simulated_genes(170_000).genes, 256)
 
 
 @benchmark("ranking", "`rwr_many`, 512 seed sets, with the default score")
@@ -179,12 +214,12 @@ def cross_validation(folder):
     )
 
 
-@benchmark("ranking", "`cross_validate`, 48 hidden links to diseases, 17,000 simulated genes")
+@benchmark("ranking", "`cross_validate`, 600 hidden links to diseases, 17,000 simulated genes")
 def hidden_links(folder):
     study = mw.datasets.simulated_genes(17_000)
-    network, sets = study.network, dict(list(study.gene_sets.items())[:8])
+    network, sets = study.network, dict(list(study.gene_sets.items())[:100])
     genes, diseases = network["gene"], network["disease"]
-    trials, n_copies = trials_of(sets, 48), len(genes) * len(genes.nodes)
+    trials, n_copies = trials_of(sets, 60), len(genes) * len(genes.nodes)
     within = [transition_matrix(kind).T for kind in (genes, diseases)]
     backwards = sparse.block_diag(within, format="csr")
     links = sparse.coo_array(network.links["gene", "disease"].matrix)
@@ -202,7 +237,7 @@ def hidden_links(folder):
 
     return Contest(
         lambda: mw.cross_validate(network, sets, **PUBLISHED),
-        [Peer("SciPy power iteration", lambda: np.transpose(in_threads(walk, trials)))],
+        [Peer("SciPy power iteration", lambda: np.transpose(in_threads(walk, trials)), 600 / 60)],
         held_out_check(genes, trials),
     )
 

@@ -23,15 +23,17 @@ if TYPE_CHECKING:
 
 # On a small network a block takes more walks, up to this many scores.
 _BLOCK_SCORES = 2**16
-# Entries times walks times sweeps at which compiled code repays the time that it takes to load.
-_COMPILED_WORK = 1e9
+# Entries times walks times sweeps from which compiled code repays its loading within a few calls.
+_COMPILED_WORK = 5e8
+# A plain sweep spends as long on a state as on this many entries.
+_STATE_COST = 10
 # Below this restart a Krylov method beats sweeps.
 _RARE_RESTART = 0.01
 # The smallest residual that rounding errors reliably allow.
 _ROUNDING = 1e-14
 # Scores and their correction in float32 take twice the walks in the same time. They can meet this
-# residual from this restart on, and have room for pools that hold this multiple of a score.
-_FLOAT32_TARGET, _FLOAT32_RESTART, _FLOAT32_POOL = 1e-11, 0.1, 1e15
+# residual from this restart on, and have the range for a layer with this share of the weight.
+_FLOAT32_TARGET, _FLOAT32_RESTART, _FLOAT32_SHARE = 1e-11, 0.1, 1e-10
 
 
 class Solution(NamedTuple):
@@ -145,11 +147,13 @@ class RestartSolver:
         # Every sweep shrinks the error by at least the chance of not restarting.
         rate = -math.inf if restart == 1 else math.log1p(-max(restart, _RARE_RESTART))
         n_sweeps = max(1, math.ceil(math.log(target / 10) / rate))
-        work = (self.n_entries + 4 * self.n_states) * n_walks * n_sweeps
+        # Compiled code sweeps a whole block, however few of its walks are wanted.
+        gain = min(n_walks, n_walks**2 / WIDTH)
+        work = (self.n_entries + _STATE_COST * self.n_states) * gain * n_sweeps
         dtype: type | None = None
         if n_walks >= WIDTH // 4 and work >= _COMPILED_WORK:
             fits = target >= _FLOAT32_TARGET and restart >= _FLOAT32_RESTART
-            is_single = fits and n_walks > WIDTH and self._staged.largest_sent < _FLOAT32_POOL
+            is_single = fits and n_walks > WIDTH and self._staged.smallest_share >= _FLOAT32_SHARE
             dtype = np.float32 if is_single else np.float64
         return Plan(restart, target, 2 * n_sweeps + 10, dtype, n_jobs)
 

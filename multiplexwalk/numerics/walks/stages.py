@@ -84,12 +84,9 @@ class StagedSteps:
             self.parts = list(each(cut, self._rows))
         empty = sparse.csr_array(matrix.shape)
         self._pooling = replace(steps, matrix=empty, leaving=steps.leaving / divisors)
+        self.smallest_share = steps.entering.min(initial=1, where=steps.entering > 0)
         self._uses_pools = steps.uses_pools
         self._exchanges: tuple[float, list[Exchange]] = (np.nan, [])
-
-    @property
-    def largest_sent(self) -> float:
-        return self._pooling.leaving.max(initial=0)
 
     def steps(self) -> PooledSteps:
         """The chances of the steps, in their first order."""
