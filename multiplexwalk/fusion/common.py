@@ -57,7 +57,7 @@ def require_dense(multiplex: Multiplex, n_arrays: int, job: str) -> None:
     require_memory(
         8 * n_arrays * n**2,
         f"{job} on {counted(n, node_noun(multiplex))}",
-        "mw.fuse (--method walk) gives a sparse network at any size.",
+        "mw.fuse (--method walk) gives a sparse network at any size, with route='sparse'.",
     )
 
 

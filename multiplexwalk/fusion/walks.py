@@ -193,7 +193,9 @@ def walk_fusion(
         if route == "auto":
             route = _cheaper_exact_route(multiplex, restart)
         if route == "closed_form":
-            require_dense(multiplex, 2 * len(multiplex) + 5, f"the {route} route")
+            require_dense(
+                multiplex, 6 if walk.one_seed else 2 * len(multiplex) + 5, f"the {route} route"
+            )
             ends = closed_form(walk, restart)
         elif route == "iterative":
             require_dense(multiplex, 2, f"the {route} route")

@@ -136,7 +136,7 @@ def _as_frame(table: object) -> pd.DataFrame:
             "with mw.read_table; for AnnData and MuData use Layer.from_anndata or "
             "Multiplex.from_mudata."
         )
-    return pd.DataFrame(table, copy=False)
+    return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
 
 
 def _frame_values(

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from multiplexwalk.numerics.neighbors.distances import inner_products
 from multiplexwalk.numerics.sparse import as_dense
 from multiplexwalk.omics.prepared import Prepared
 from multiplexwalk.omics.preprocessing import Preprocessed
@@ -39,6 +38,6 @@ def working_table(data: Prepared, samples: pd.Index) -> Prepared:
         return drawn
     if data.shape[1] <= 2 * len(drawn) or data.data_type == "binary" or not len(drawn):
         return replace(drawn, values=as_dense(drawn.values))
-    squares, directions = np.linalg.eigh(inner_products(drawn.values, slice(None)))
+    squares, directions = np.linalg.eigh(as_dense(drawn.values @ drawn.values.T))
     values = directions * np.sqrt(np.maximum(squares, 0))
     return replace(drawn, values=values, features=pd.RangeIndex(len(drawn)))

@@ -2,6 +2,7 @@
 
 from contextlib import redirect_stdout
 from functools import partial
+from io import StringIO
 
 import numpy as np
 import pandas as pd
@@ -140,7 +141,7 @@ def by_mofa(tables, n_clusters):
     from sklearn.cluster import KMeans
 
     views = [[mw.preprocess(table, max_missing=1).values] for table in tables.values()]
-    with redirect_stdout(None):
+    with redirect_stdout(StringIO()):
         model = entry_point()
         model.set_data_matrix(views, likelihoods=["gaussian"] * len(views))
         model.set_model_options(factors=10)

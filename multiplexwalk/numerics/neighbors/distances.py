@@ -35,8 +35,9 @@ class Space(Protocol):
         ...
 
 
-def inner_products(points: Matrix, rows: Rows) -> np.ndarray:
-    return as_dense(points[rows] @ points.T)
+def _transposed(points: Matrix) -> Matrix:
+    """In the form that a product needs, so that no block of rows has to make that again."""
+    return points.T if isinstance(points, np.ndarray) else points.T.tocsr()
 
 
 def squared_lengths(points: Matrix) -> np.ndarray:
@@ -79,6 +80,7 @@ class EuclideanSpace:
             is_dense = isinstance(values, np.ndarray)
             self.points = values - values[0] if is_dense else values
             self.lengths = squared_lengths(self.points)
+        self._axes = _transposed(self.points)
 
     def _on_unit_sphere(self, values: Matrix) -> Matrix:
         if self._metric == "anchored_cosine":
@@ -97,7 +99,7 @@ class EuclideanSpace:
         return sparse.diags_array(scale) @ values
 
     def distances(self, rows: Rows) -> np.ndarray:
-        products = inner_products(self.points, rows)
+        products = as_dense(self.points[rows] @ self._axes)
         if self._offsets is not None:
             products -= np.outer(self._offsets[rows], self._offsets)
         return self.from_products(products, self.lengths[rows, None], self.lengths)
@@ -121,11 +123,11 @@ class JaccardSpace:
 
     def __init__(self, values: Matrix) -> None:
         self.n_points = values.shape[0]
-        self._values = values
+        self._values, self._features = values, _transposed(values)
         self._counts = values.sum(axis=1)
 
     def distances(self, rows: Rows) -> np.ndarray:
-        both = inner_products(self._values, rows)
+        both = as_dense(self._values[rows] @ self._features)
         either = self._counts[rows, None] + self._counts - both
         return divide(either - both, either)
 
