@@ -12,7 +12,7 @@ from multiplexwalk.convert.parts import LayerParts
 from multiplexwalk.errors import InputError
 from multiplexwalk.names import name_order
 from multiplexwalk.numerics.neighbors import distances, kernels
-from multiplexwalk.numerics.neighbors.search import SEARCHES, nearest_neighbors
+from multiplexwalk.numerics.neighbors.search import SEARCHES, Neighbors, nearest_neighbors
 from multiplexwalk.numerics.sparse import Matrix, as_dense, from_dense, relabel, stored
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.omics.preprocessing import Preprocessed
@@ -122,10 +122,13 @@ def _similarity_graph(
         if found.recall is None
         else {"search": "approximate", "recall": found.recall}
     )
+    if not is_sorted:
+        places = order.argsort()
+        found = Neighbors(order.astype(np.int32)[found.indices[places]], found.distances[places])
     adjacency = kernels.neighbor_graph(
         found, recipe.n_neighbors, mutual=recipe.mutual, n_jobs=n_jobs, **shape
     )
-    return relabel(adjacency, order, n_samples), info
+    return adjacency, info
 
 
 def _space(values: Matrix, metric: str, categories: Collection[int]) -> distances.Space:

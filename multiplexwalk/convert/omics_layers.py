@@ -136,8 +136,10 @@ def _layer(
         return replace(layer, info={**layer.info, **about_data}, record=data.record)
     rows = data.samples.get_indexer(ordered)
     rows = rows[(rows >= 0) & data.is_informative[rows]]
-    points = _untied(data.values[rows])
-    table = FeatureMatrix(points, pd.RangeIndex(len(rows)), pd.RangeIndex(points.shape[1]))
+    # A sample's place in the content order serves as its name, which settles ties.
+    places = rows.argsort()
+    points, rows = _untied(data.values[rows])[places], rows[places]
+    table = FeatureMatrix(points, pd.Index(places), pd.RangeIndex(points.shape[1]))
     layer = similarity_layer(table, _recipe(options, len(rows)), n_jobs)
     about_data |= {"n_features": data.n_features, "n_components": data.shape[1]}
     about_data |= data.quality

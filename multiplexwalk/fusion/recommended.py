@@ -12,7 +12,8 @@ from multiplexwalk.graphs.agreement import LayerSpectrum, layer_spectrum
 from multiplexwalk.graphs.coupling import NeighborCoupling
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
-from multiplexwalk.numerics.sparse import entry_rows, with_data
+from multiplexwalk.numerics.products import edge_products
+from multiplexwalk.numerics.sparse import with_data
 from multiplexwalk.numerics.spectra.clustering import N_EIGENVECTORS, diffusion_directions
 from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.threads import limit_threads, run_threads, spans
@@ -24,7 +25,7 @@ _UNSUPPORTED = 0.05
 # A region is what a walk of this many steps does not leave.
 _REGION_STEPS = 16
 _SEED_SHARE = 0.9
-_BLOCK = 2**18
+_BLOCK = 2**16
 
 
 def fuse(
@@ -85,7 +86,7 @@ def fuse(
             spectra = {n: layer_spectrum(own, multiplex.nodes) for n, own in multiplex.items()}
             if layer_weights is None:
                 trusts, weights = trusts_and_weights(multiplex, spectra)
-            multiplex = _supported(multiplex, spectra, trusts, n_jobs)
+            multiplex = _supported(multiplex, spectra, trusts)
         del spectra
     evidence = np.zeros(len(multiplex.nodes))
     for layer, trust in zip(multiplex.values(), trusts, strict=True):
@@ -107,10 +108,7 @@ def fuse(
 
 
 def _supported(
-    multiplex: Multiplex,
-    spectra: Mapping[str, LayerSpectrum],
-    trusts: np.ndarray,
-    n_jobs: int | None,
+    multiplex: Multiplex, spectra: Mapping[str, LayerSpectrum], trusts: np.ndarray
 ) -> Multiplex:
     """The multiplex with its edges weighed by the other layers."""
     trusts = trusts * [shape.links.nnz > 0 for shape in spectra.values()]
@@ -123,32 +121,26 @@ def _supported(
         adjacency = layer.adjacency
         if len(judges) and adjacency.nnz:
             points = regions[multiplex.nodes.get_indexer(layer.nodes)[:, None], judges]
-            support = _support(adjacency, points, trusts[judges], n_jobs)
+            support = _support(adjacency, points, trusts[judges])
             adjacency = with_data(adjacency, np.multiply(support, adjacency.data, out=support))
         layers[name] = Layer(adjacency, layer.nodes, directed=layer.directed, info=layer.info)
     return Multiplex(layers, multiplex.coupling, attributes=multiplex.attributes)
 
 
-def _support(
-    adjacency: sparse.csr_array, points: np.ndarray, trusts: np.ndarray, n_jobs: int | None
-) -> np.ndarray:
+def _support(adjacency: sparse.csr_array, points: np.ndarray, trusts: np.ndarray) -> np.ndarray:
     """For each edge, a factor from `_UNSUPPORTED` to 1 from each other layer, as it is trusted.
 
     `points` is nodes by layers by directions. An edge with an end that a layer lacks gets the mean.
     """
-    rows, closeness = entry_rows(adjacency), np.empty((len(trusts), adjacency.nnz), np.float32)
-
-    def measure(edges: slice) -> None:
-        ends = (points.take(nodes[edges], axis=0) for nodes in (rows, adjacency.indices))
-        closeness[:, edges] = np.einsum("eli,eli->el", *ends).T.clip(0, 1)
+    closeness = edge_products(adjacency, points)
+    closeness.clip(0, 1, out=closeness)
 
     def combine(edges: slice) -> np.ndarray:
         logs = np.log(_UNSUPPORTED + (1 - _UNSUPPORTED) * closeness[:, edges])
         return np.exp((logs * trusts[:, None]).sum(axis=0))
 
-    list(run_threads(measure, spans(adjacency.nnz, _BLOCK // points[0].size), n_jobs=n_jobs))
     for own in closeness:
         if (is_unknown := np.isnan(own)).any():
             own[is_unknown] = 1 if is_unknown.all() else own[~is_unknown].mean(dtype=float)
     blocks = spans(adjacency.nnz, _BLOCK // len(trusts))
-    return np.concatenate(list(run_threads(combine, blocks, n_jobs=n_jobs)))
+    return np.concatenate(list(run_threads(combine, blocks)))

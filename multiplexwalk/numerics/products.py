@@ -7,13 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from multiplexwalk.numerics.dense import ROW_BYTES, aligned_zeros
-from multiplexwalk.numerics.sparse import Matrix, band, row_bands, stored_span
+from multiplexwalk.numerics.sparse import Matrix, band, entry_rows, row_bands, stored_span
 from multiplexwalk.runtime.threads import run_threads, spans
 
 # Below this many entries, a matrix's products do not repay the loading of numba.
 COMPILED_ENTRIES = 400_000
 # A transposed band has so many entries for each column, so that adding up the bands costs little.
 _ENTRIES_PER_COLUMN = 400
+_CACHED_ENTRIES = 2**16
 
 
 def sparse_product(matrix: sparse.csr_array, columns: np.ndarray) -> np.ndarray:
@@ -31,6 +32,27 @@ def band_product(matrix: sparse.csr_array, columns: np.ndarray, rows: slice) -> 
     indptr = matrix.indptr[rows.start : rows.stop + 1]
     multiply_rows(indptr, matrix.indices, matrix.data, columns, 1.0, result)
     return result
+
+
+def edge_products(adjacency: sparse.csr_array, points: np.ndarray) -> np.ndarray:
+    """Sets by edges: the inner product of each edge's ends, from nodes by sets by axes."""
+    rows, (_, n_sets, width) = entry_rows(adjacency), points.shape
+    products, multiply = np.empty((n_sets, adjacency.nnz), points.dtype), _end_products
+    size = _CACHED_ENTRIES // (n_sets * width)
+    if adjacency.nnz >= COMPILED_ENTRIES:
+        from multiplexwalk.numerics.vector_product import end_products
+
+        multiply, size = end_products, _CACHED_ENTRIES
+
+    def fill(edges: slice) -> None:
+        products[:, edges] = multiply(points, rows[edges], adjacency.indices[edges]).T
+
+    list(run_threads(fill, spans(adjacency.nnz, size)))
+    return products
+
+
+def _end_products(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.einsum("esa,esa->es", points.take(first, axis=0), points.take(second, axis=0))
 
 
 def table_product(table: Matrix, columns: np.ndarray) -> np.ndarray:

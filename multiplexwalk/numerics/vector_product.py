@@ -1,4 +1,4 @@
-"""A CSR matrix times dense rows of 128 bytes, compiled. Importing this loads numba."""
+"""The compiled loops of `products`. Importing this loads numba."""
 
 # The intrinsics are called without numba's own first argument.
 # mypy: disable-error-code="call-arg, arg-type"
@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from multiplexwalk.numerics import vector_rows
 from multiplexwalk.numerics.compiled import compiled
 from multiplexwalk.numerics.vector_rows import add_product, load, prefetch, store, zeros
 
@@ -16,8 +15,6 @@ _CACHED_BYTES = 2**21
 _AHEAD = 24
 # The rounding errors of a sum grow with its length, so a longer one is carried in float64.
 _RUN = 128
-
-_add_row, _new_sums = vector_rows.add_row, vector_rows.new_sums
 
 
 @compiled
@@ -50,3 +47,17 @@ def multiply_rows(
         for first in range(start, stop, _RUN):
             total = add_product(total, factor, summed(first, min(first + _RUN, stop)))
         store(product, row, total)
+
+
+@compiled
+def end_products(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each pair of rows, the inner products of their vectors of the same number."""
+    products = np.empty((len(first), points.shape[1]), points.dtype)
+    for pair in range(len(first)):
+        i, j = np.uintp(first[pair]), np.uintp(second[pair])
+        for number in range(points.shape[1]):
+            total = points.dtype.type(0)
+            for axis in range(points.shape[2]):
+                total += points[i, number, axis] * points[j, number, axis]
+            products[pair, number] = total
+    return products

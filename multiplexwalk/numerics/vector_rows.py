@@ -116,32 +116,6 @@ def absolute(_typing: Any, row: Any) -> Any:
 
 
 @intrinsic
-def new_sums(_typing: Any, columns: Any) -> Any:
-    """A row of zeros on the stack, whose numbers can be read one by one."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = context.get_value_type(_Row(columns.dtype, _width(columns)))
-        sums = cgutils.alloca_once_value(builder, ir.Constant(vector, None))
-        return builder.bitcast(sums, vector.element.as_pointer())
-
-    return numba.types.CPointer(columns.dtype)(columns), generate
-
-
-@intrinsic
-def add_row(_typing: Any, sums: Any, weight: Any, columns: Any, index: Any) -> Any:
-    """`sums += weight * columns[index]`, for `new_sums`."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        source = _address(context, builder, _width(columns), columns, *arguments[2:])
-        row, target = builder.load(source, align=4), builder.bitcast(arguments[0], source.type)
-        term = builder.fmul(_repeated(builder, arguments[1], row.type), row, flags=["contract"])
-        total = builder.fadd(builder.load(target, align=4), term, flags=["contract"])
-        builder.store(total, target, align=4)
-
-    return numba.void(sums, columns.dtype, columns, numba.intp), generate
-
-
-@intrinsic
 def prefetch(_typing: Any, columns: Any, index: Any) -> Any:
     """Start to load `columns[index]`, a row of `ROW_BYTES`, into the cache."""
 

@@ -1,5 +1,8 @@
 """The inner loops of the neighbour search, compiled. Importing this loads numba."""
 
+# The intrinsics are called without numba's own first argument.
+# mypy: disable-error-code="call-arg, arg-type"
+
 from typing import Any
 
 import numpy as np
@@ -7,7 +10,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from multiplexwalk.numerics.compiled import compiled
 from multiplexwalk.numerics.dense import ROW_BYTES
-from multiplexwalk.numerics.vector_product import _add_row, _new_sums
+from multiplexwalk.numerics.vector_rows import add_product, load, store, zeros
 from multiplexwalk.runtime.threads import spans
 
 # So many points in single precision fill the vector registers.
@@ -69,11 +72,11 @@ def _scan_cells(
         n_visited = 0
         for cell in probes[row]:
             for panel in range(starts[cell], starts[cell + 1]):
-                sums: Any = _new_sums(panels)  # type: ignore[call-arg]
+                sums: Any = zeros(panels, panels)
                 for axis in range(width):
-                    _add_row(sums, queries[row, axis], panels, panel * width + axis)
-                for lane in range(PANEL):
-                    products[n_visited, lane] = sums[lane]
+                    coordinates: Any = load(sums, panels, panel * width + axis)
+                    sums = add_product(sums, queries[row, axis], coordinates)
+                store(products, n_visited, sums)
                 visited[n_visited] = panel
                 n_visited += 1
         found = indices[row]
@@ -101,7 +104,7 @@ def _merge(products: np.ndarray, offset: int, indices: np.ndarray, scores: np.nd
     for w in range(len(words)):
         word = words[w]
         while word:
-            j = 8 * w + (np.intp(trailing_zeros(word)) >> 3)  # type: ignore[call-arg, assignment]
+            j = 8 * w + (np.intp(trailing_zeros(word)) >> 3)  # type: ignore[assignment]
             word &= word - np.uint64(1)
             product, place = products[j], last
             if product > scores[last]:
@@ -128,9 +131,9 @@ def _floor(products: np.ndarray, count: int) -> np.float32:
     for j in range(n_groups):
         low, high = min(low, maxima[j]), max(high, maxima[j])
     for _ in range(_BISECTIONS):
-        middle, n_reaching = (low + high) * np.float32(0.5), 0
+        middle, n_reaching = (low + high) * np.float32(0.5), np.int32(0)
         for j in range(n_groups):
-            n_reaching += maxima[j] >= middle
+            n_reaching = np.int32(n_reaching + (maxima[j] >= middle))
         low, high = (middle, high) if n_reaching >= count else (low, middle)
     return low
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multiplexwalk.numerics.products import table_product, transposed_product
-from multiplexwalk.numerics.sparse import Matrix, as_dense
+from multiplexwalk.numerics.sparse import Matrix, as_dense, row_bands
 from multiplexwalk.runtime.threads import limit_blas
 
 # Up to this many rows or columns, a full decomposition is the quicker way.
@@ -24,8 +24,10 @@ class Components(NamedTuple):
 
 def residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
     """What a regression on the orthonormal columns of `basis` leaves."""
-    fitted = basis @ (basis.T @ values)
-    return np.subtract(values, fitted, out=fitted)
+    coefficients, rest = basis.T @ values, np.empty_like(values, dtype=float)
+    for rows in row_bands(values):
+        np.subtract(values[rows], np.dot(basis[rows], coefficients), out=rest[rows])
+    return rest
 
 
 def principal_components(values: Matrix, basis: np.ndarray, count: int) -> Components:

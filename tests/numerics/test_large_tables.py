@@ -50,3 +50,10 @@ def test_a_sparse_table_in_bands_gives_the_dense_layer_and_is_left_alone(dtype, 
     found = mw.Multiplex.from_features({"rna": table})["rna"]
     np.testing.assert_allclose(found.adjacency.toarray(), expected.adjacency.toarray())
     assert found.info == pytest.approx(expected.info)
+
+
+def test_compiled_passes_give_the_same_fusion(request):
+    multiplex = mw.Multiplex.from_features(mw.datasets.planted_groups(120, (20, 20, 20)))
+    expected = mw.fuse(multiplex).adjacency.toarray()
+    request.getfixturevalue("small_bands")
+    np.testing.assert_allclose(mw.fuse(multiplex).adjacency.toarray(), expected, rtol=1e-4)
