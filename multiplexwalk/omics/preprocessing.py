@@ -248,7 +248,8 @@ def _standardize(
 ) -> Matrix:
     if not isinstance(values, np.ndarray) and not centres.any():
         filled = np.where(np.isnan(values.data), fills[values.indices], values.data)
-        return scale_columns(with_data(values, filled), scales)
+        # A copy, as the pattern may be that of the user's matrix.
+        return scale_columns(with_data(values, filled), scales).copy()
     scaled = as_dense(values) - centres
     np.copyto(scaled, fills - centres, where=np.isnan(scaled))
     scaled *= scales
