@@ -19,7 +19,8 @@ class HiddenLinks:
     """A trial hides its held-out genes' links to its seeds of other kinds, or else all of them."""
 
     def __init__(self, linked: LinkedKinds, tested: Kind) -> None:
-        self._linked, self._tested = linked, tested.nodes
+        self._linked, self._is_foreign = linked, np.ones(linked.within.n_pools, dtype=bool)
+        self._is_foreign[tested.nodes] = False
         self._partners = sparse.csr_array(linked.links + linked.links.T)
         self._outgoing = linked.within.matrix.T.tocsr()
         self._arrivals = linked.steps().arrivals
@@ -30,9 +31,8 @@ class HiddenLinks:
         is_held, is_disease = np.zeros((2, n_trials, within.n_pools), dtype=bool)
         for trial, (genes, own) in enumerate(zip(held_out, seeds, strict=True)):
             is_held[trial, genes] = is_disease[trial, own] = True
-        is_disease[:, self._tested] = False
-        is_disease[~is_disease.any(axis=1)] = True
-        is_disease[:, self._tested] = False
+        is_disease &= self._is_foreign
+        is_disease[~is_disease.any(axis=1)] = self._is_foreign
         is_hidden = partial(_is_hidden, is_held, is_disease)
 
         trials, nodes = self._ends(held_out, is_hidden)

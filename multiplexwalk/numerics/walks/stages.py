@@ -15,8 +15,10 @@ from multiplexwalk.numerics.walks.pooled import PooledSteps
 from multiplexwalk.runtime.threads import ThreadPool, spans
 
 # A sweep updates the states in stages, and each stage sees the new scores of those before it.
-_MAX_STAGES = 6
+_STAGES = 6
 _MIN_STAGE_ENTRIES = 30_000
+# A huge network has more, so that a stage's new scores stay in the cache until they are stored.
+_MAX_STAGE_STATES = 40_000
 # A stage is cut into parts of about this size, so that threads can share one huge walk.
 _PART_ENTRIES = 600_000
 
@@ -58,7 +60,8 @@ class StagedSteps:
         self.dead_ends = np.flatnonzero(lacking > 1e-10)
         self.lacking = lacking[self.dead_ends]
 
-        n_stages = min(_MAX_STAGES, 1 + self.n_entries // _MIN_STAGE_ENTRIES)
+        n_stages = min(_STAGES, 1 + self.n_entries // _MIN_STAGE_ENTRIES)
+        n_stages = max(n_stages, n // _MAX_STAGE_STATES)
         n_parts = 1 + self.n_entries // (n_stages * _PART_ENTRIES)
         stride = min(n_stages * n_parts, max(steps.n_pools, 1))
         self.stages = [range(stride)[stage] for stage in spans(stride, n_parts)]
@@ -113,7 +116,7 @@ class StagedSteps:
         escaping = (kept - steps.of_others(sent * steps.entering))[steps.chiefs]
         taken = kept * steps.entering / escaping[steps.pools]
         pools = self.row_within[self.n_states + steps.pools]
-        states = (rows[rows < self.n_states * self._uses_pools] for rows in self._rows)
+        states = (rows[rows < self.n_states] if self._uses_pools else [] for rows in self._rows)
         return [Exchange(pools[own], sent[own], kept[own], taken[own]) for own in states]
 
     @contextmanager

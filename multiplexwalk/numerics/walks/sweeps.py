@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from multiplexwalk.numerics.compiled import compiled
 from multiplexwalk.numerics.dense import ROW_BYTES
 from multiplexwalk.numerics.vector_product import multiply_rows
-from multiplexwalk.numerics.vector_rows import absolute, add_product, load, store, zeros
+from multiplexwalk.numerics.vector_rows import absolute, add_product, load, prefetch, store, zeros
 from multiplexwalk.numerics.walks.blocks import Block, aligned_empty
 from multiplexwalk.numerics.walks.stages import Exchange
 
@@ -135,6 +135,9 @@ def _read(
     for first in range(0, len(positions), _TILE):
         rows = positions[first : first + _TILE]
         for i, row in enumerate(rows):
+            later = positions[min(first + i + _TILE // 4, len(positions) - 1)]
+            prefetch(scores, later)
+            prefetch(rough if len(rough) else scores, later)
             score: Any = load(zero, scores, row)
             if len(rough):
                 score = add_product(score, 1.0, load(zero, rough, row))
