@@ -220,7 +220,7 @@ def oncoprint(
     """
     require_count("n_features", n_features)
     tables, ordered = ordered_samples({"features": table}, labels)
-    ordered = ordered[ordered.index.isin(tables["features"].samples)]
+    ordered = ordered[tables["features"].samples.get_indexer(ordered.index) >= 0]
     tests = differential(tables, ordered).dropna(subset="effect")
     if tests["frequency"].isna().any():
         other = quoted(tests["feature"][tests["frequency"].isna()].iloc[0])
@@ -255,7 +255,7 @@ def oncoprint(
 
 def _chosen(ranking: pd.DataFrame, ordered: pd.Series, count: int) -> pd.DataFrame:
     top = best_markers(ranking, count)
-    if top.empty or not top["subtype"].isin(ordered).all():
+    if top.empty or not top["subtype"].isin(ordered.unique()).all():
         raise InputError("expected the result of differential or rank_features for these labels.")
     return top
 

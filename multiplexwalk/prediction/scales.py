@@ -12,6 +12,7 @@ from multiplexwalk.numerics.sparse import divide
 from multiplexwalk.omics.assays import AMOUNTS, judge_assay
 from multiplexwalk.prediction.layer_model import FEWEST_FOR_MEDIAN, FOREIGN, WIDE, LayerModel
 from multiplexwalk.prediction.units import Units
+from multiplexwalk.runtime.progress import working
 
 AS_GIVEN = "as given"
 # A later reading must be this many deviations more usual than an earlier one.
@@ -33,6 +34,7 @@ class Reading(NamedTuple):
     scores: Callable[[np.ndarray], np.ndarray] | None
 
 
+@working("Finding the scale")
 def best_reading(
     model: LayerModel, values: np.ndarray, priors: np.ndarray, as_cohort: bool
 ) -> Reading:

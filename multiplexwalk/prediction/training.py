@@ -19,7 +19,6 @@ from multiplexwalk.prediction.model import SubtypeModel
 from multiplexwalk.prediction.result import Assignment
 from multiplexwalk.prediction.units import Units
 from multiplexwalk.runtime.batches import run_tasks
-from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.remarks import held_warnings, warn
 from multiplexwalk.runtime.threads import limit_threads
 from multiplexwalk.subtypes.grouping import Grouping, labelled_tables
@@ -57,7 +56,7 @@ def train(
     grouping = everyone.take(draw_samples(everyone.samples, max_samples, [codes]))
     sizes = np.bincount(grouping.codes)
     units, folds, places = {}, {}, {}
-    for name, table in with_progress(iter(tables.items()), len(tables), "Choosing features"):
+    for name, table in tables.items():
         own = table.select(grouping.samples)
         if np.count_nonzero(np.bincount(grouping.rows_in(own.samples)[1]) >= fewest) < 2:
             continue

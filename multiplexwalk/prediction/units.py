@@ -16,6 +16,7 @@ from multiplexwalk.omics.cleaning import clean, encoded_names, one_hot
 from multiplexwalk.omics.embedding import MAX_FEATURES, MOST_MISSING
 from multiplexwalk.omics.matrix import FeatureMatrix, Table, as_features
 from multiplexwalk.omics.record import Record
+from multiplexwalk.runtime.progress import working
 
 # A depth is a median of ratios if this many features are found in nearly every sample.
 _ENOUGH_RATIOS = 20
@@ -40,6 +41,7 @@ class Units:
     small: float = 1.0
 
     @classmethod
+    @working("Choosing the model's features")
     def of(cls, table: FeatureMatrix, data_type: str | None) -> tuple["Units", FeatureMatrix]:
         """The units of a table's most variable features, and its samples in them."""
         cleaned = clean(table, data_type, MOST_MISSING, Record())

@@ -119,7 +119,7 @@ def _treatment(study: Results) -> "Figure | None":
     colors = dict(zip(names, cycle(_ARM_COLORS)))
     figure, axes = panels(len(tested), (5, 3.4 + len(names) / 6), per_row=2)
     for ax, (subtype, fdr) in zip(axes, tested["fdr"].items(), strict=True):
-        members = arms[arms.index.isin(study.labels.index[study.labels == subtype])]
+        members = arms[study.labels.reindex(arms.index).isin([subtype])]
         options: dict[str, Any] = {"test": False, "colors": colors, "group_label": None}
         plot.kaplan_meier(table["time"], table["event"], members, ax=ax, **options)
         ax.set_title(f"Subtype {subtype}: FDR {fdr:.2g}", loc="left", fontsize="medium")

@@ -10,9 +10,9 @@ from multiplexwalk.graphs.layer import FUSED_NEIGHBORS
 from multiplexwalk.report.drawing import Figures, writing_figures
 from multiplexwalk.report.result_tables import result_tables
 from multiplexwalk.report.results import Results
-from multiplexwalk.runtime.progress import with_progress
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.staging import Draft, PathLike, results_folder
-from multiplexwalk.runtime.threads import limit_threads, run_threads
+from multiplexwalk.runtime.threads import limit_threads
 
 
 def write_study(study: Results, folder: PathLike | Draft, report: bool, n_jobs: int | None) -> None:
@@ -48,8 +48,7 @@ def _write_data(study: Results, draft: Draft) -> dict[str, pd.DataFrame]:
     return tables
 
 
+@working("Writing the tables")
 def write_tables(tables: Mapping[str, pd.DataFrame], draft: Draft) -> None:
-    def write(name: str) -> None:
-        write_table(tables[name], draft / f"tables/{name}.tsv", any(tables[name].index.names))
-
-    list(with_progress(run_threads(write, list(tables)), len(tables), "Tables"))
+    for name, table in tables.items():
+        write_table(table, draft / f"tables/{name}.tsv", index=any(table.index.names))

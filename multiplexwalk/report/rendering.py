@@ -117,7 +117,7 @@ class SecondProcess:
             pipes.stdin.write(pickle.dumps(question))
             pipes.stdin.flush()
             return pickle.load(pipes.stdout)
-        except OSError, EOFError, pickle.PickleError:
+        except Exception:  # whatever went wrong, the first process can still do the work
             self.stop()
             return None
 

@@ -118,7 +118,8 @@ def own_labels(
             f"left out {counted(len(unlabelled), 'sample')} without a label: {preview(unlabelled)}."
         )
         tables = {
-            name: own.take(own.samples.isin(grouping.samples)) for name, own in tables.items()
+            name: own.take(grouping.samples.get_indexer(own.samples) >= 0)
+            for name, own in tables.items()
         }
     names = pd.Series(grouping.names).convert_dtypes().to_numpy(object)
     return tables, pd.Series(names[grouping.codes].tolist(), grouping.samples, name="subtype")

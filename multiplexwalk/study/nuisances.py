@@ -17,6 +17,7 @@ from multiplexwalk.omics.cohort import Cohort
 from multiplexwalk.omics.covariates import Covariates, nuisance_basis
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.omics.preprocessing import at_equal_depth, preprocess
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import held_warnings, warn
 from multiplexwalk.study.technical import log_depths, missingness
 from multiplexwalk.subtypes.clinical import clinical_column
@@ -104,6 +105,7 @@ def require_separable(nuisances: Nuisances, known: pd.Series | None, samples: pd
             )
 
 
+@working("Taking out batches and covariates")
 def without_nuisances(
     tables: dict[str, FeatureMatrix], nuisances: Nuisances, samples: pd.Index
 ) -> dict[str, FeatureMatrix]:

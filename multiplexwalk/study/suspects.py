@@ -12,6 +12,7 @@ from multiplexwalk.numerics.partitions import cross_table
 from multiplexwalk.omics.labels import in_order
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.report.results import MAX_SUSPECT_PVALUE, MIN_EXPLAINED, Results
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.study.nuisances import Nuisances
 from multiplexwalk.study.technical import log_depths, missingness
 from multiplexwalk.subtypes.clinical import ClinicalColumn, association
@@ -42,6 +43,7 @@ def names_a_batch(column: Hashable) -> bool:
     return bool(_TECHNICAL.search(words) or _SITE.search(words))
 
 
+@working("Testing for artefacts")
 def artefact_tests(
     study: Results, tables: dict[str, FeatureMatrix], nuisances: Nuisances
 ) -> pd.DataFrame:

@@ -104,7 +104,7 @@ def layer_support(multiplex: Multiplex, labels: Labels, *, n_neighbors: int = 10
     columns = {}
     for name, layer in multiplex.items():
         edges = strongest(without_diagonal(layer.aligned(grouping.samples)), n_neighbors, tie_rank)
-        columns[name] = _support(edges, grouping, grouping.samples.isin(layer.nodes))
+        columns[name] = _support(edges, grouping, layer.nodes.get_indexer(grouping.samples) >= 0)
     samples = pd.DataFrame(columns, grouping.samples).rename_axis(columns="layer")
     return LayerSupport(samples.groupby(grouping.codes).mean().set_axis(grouping.names), samples)
 

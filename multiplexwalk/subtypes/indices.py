@@ -15,7 +15,7 @@ from multiplexwalk.omics.labels import Labels, named_labels
 from multiplexwalk.omics.matrix import FeatureMatrix, Table, as_features
 from multiplexwalk.omics.preprocessing import preprocess_each
 from multiplexwalk.runtime.memory import require_memory
-from multiplexwalk.runtime.progress import with_progress
+from multiplexwalk.runtime.progress import with_progress, working
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.subtypes.grouping import grouping_of
 from multiplexwalk.subtypes.sampling import draw_samples
@@ -103,7 +103,8 @@ def index_table(
         f"comparing all pairs of {len(drawn):,} samples",
         "Lower max_samples.",
     )
-    spread, pairs = _Spread(values), _Pairs(values[drawn])
+    with working("Comparing all pairs"):
+        spread, pairs = _Spread(values), _Pairs(values[drawn])
     each = with_progress(iter(groupings), len(groupings), "Validity indices")
     rows = [spread.indices(codes) | pairs.indices(codes[drawn]) for codes in each]
     return pd.DataFrame(rows, columns=list(DIRECTIONS), dtype=float), len(drawn)

@@ -11,6 +11,7 @@ from multiplexwalk.numerics.neighbors.distances import EuclideanSpace
 from multiplexwalk.numerics.sparse import Matrix, stack
 from multiplexwalk.numerics.top_k import smallest
 from multiplexwalk.omics.matrix import FeatureMatrix
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.threads import limit_blas, run_threads, spans
 from multiplexwalk.subtypes.grouping import Grouping
 
@@ -20,6 +21,7 @@ _BLOCK_ROWS = 256
 _WIDE = 20
 
 
+@working("Placing the other samples")
 def subtype_probabilities(
     layers: Sequence[tuple[FeatureMatrix, FeatureMatrix]],
     reference: Grouping,
@@ -41,7 +43,7 @@ def subtype_probabilities(
         if len(rows) > 1 and len(new.samples):
             places = patients.get_indexer(new.samples)
             votes = _votes(training.values[rows], np.eye(k)[codes], new.values, n_jobs)
-            own[reference.samples.isin(training.samples), layer] = votes[: len(rows)]
+            own[training.samples.get_indexer(reference.samples) >= 0, layer] = votes[: len(rows)]
             theirs[places, layer], has_layer[places, layer] = votes[len(rows) :], True
     chances = np.full((len(patients), k), np.nan)
     patterns, members = np.unique(has_layer, axis=0, return_inverse=True)

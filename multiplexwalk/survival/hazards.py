@@ -11,6 +11,7 @@ from multiplexwalk.checks import counted, preview
 from multiplexwalk.display import Displayed
 from multiplexwalk.errors import ConvergenceError, InputError
 from multiplexwalk.omics.labels import Column, Labels
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.survival.comparisons import treatment_arms
 from multiplexwalk.survival.concordance import concordance
@@ -86,6 +87,7 @@ class HazardRatios(Displayed):
         return self.table
 
 
+@working("Cox model")
 def hazard_ratios(
     time: Column,
     event: Column,
@@ -151,6 +153,7 @@ def hazard_ratios(
     return _result(followed, patients, cox, fit, terms, adjusting, confidence)
 
 
+@working("Cox model")
 def treatment_interaction(
     time: Column,
     event: Column,

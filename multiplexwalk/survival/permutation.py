@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multiplexwalk.runtime.batches import run_tasks
-from multiplexwalk.runtime.progress import with_progress
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.threads import spans
 
 # This many shuffles as extreme as the data put a p-value within a tenth of itself, 19 times in 20.
@@ -38,7 +38,8 @@ class NullModel(NamedTuple):
 def count_hits(null: NullModel, limit: int, n_jobs: int | None) -> tuple[int, int]:
     """Shuffle until the p-value is tight or `limit` is reached. Return the hits and the draws."""
     draws = min(_FIRST_BATCH, limit)
-    hits = _batch_hits(null, (0, draws))
+    with working("Permutations"):
+        hits = _batch_hits(null, (0, draws))
     while hits < _ENOUGH_HITS and draws < limit:
         wanted = int(1.1 * (_ENOUGH_HITS - hits) * draws / (hits + 1))
         more = min(max(wanted, _FIRST_BATCH), limit - draws)
@@ -73,9 +74,7 @@ def _deal(urn: Urn, rng: np.random.Generator, excess: np.ndarray, covariance: np
     at_risk = np.repeat(np.cumsum(urn.sizes[:-1], dtype=np.float32)[:, None], n_draws, axis=1)
     last_event = int(np.flatnonzero(urn.event)[-1])
     steps = zip(urn.event.tolist(), urn.deaths.tolist(), urn.weights.tolist(), strict=True)
-    # For a huge cohort, the first batch is all that there is to show progress in.
-    dealing = with_progress(islice(steps, last_event + 1), last_event + 1, "Shuffling patients")
-    for patient, (event, deaths, weight) in enumerate(dealing):
+    for patient, (event, deaths, weight) in enumerate(islice(steps, last_event + 1)):
         n_left = n_patients - patient
         if deaths:
             shares = at_risk / n_left

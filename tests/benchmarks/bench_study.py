@@ -1,6 +1,9 @@
 """The evidence for subtypes, survival, and the whole study."""
 
+import compileall
+import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -26,16 +29,67 @@ def planted(n_samples):
     return mw.datasets.planted_groups(n_samples, (500, 500, 200), 4, separation=8)
 
 
-@benchmark("study", "`multiplexwalk subtype`, from files to a report, 1,000 samples")
-def whole_study(folder):
-    cohort = planted(1000)
-    people = patients(1000).set_axis(cohort.labels.index)
+def subtype(*arguments, python=sys.executable):
+    # -P keeps the checkout, which is the working directory, from hiding an installed release.
+    return Command("-P", "-m", "multiplexwalk", "subtype", *arguments, python=python)
+
+
+def study_of(cohort, folder, *, features_in_rows=False):
+    """Write a cohort's files, with follow-up and clinical data. Return the command's arguments."""
+    people = patients(len(cohort.labels)).set_axis(cohort.labels.index)
     described = {"survival": people[["time", "event"]], "clinical": people[["age", "group"]]}
     for name, table in {**cohort.tables, **described}.items():
-        table.round(4).to_csv(folder / f"{name}.tsv", sep="\t")
+        is_turned = features_in_rows and name in cohort.tables
+        mw.write_table((table.T if is_turned else table).round(4), folder / f"{name}.tsv")
     arguments = [folder / f"{name}.tsv" for name in cohort.tables]
-    arguments += [f"--{name}={folder / name}.tsv" for name in described]
-    return Contest(Command("-m", "multiplexwalk", "subtype", *arguments, "-o", folder / "out"))
+    return [*arguments, *(f"--{name}={folder / name}.tsv" for name in described)]
+
+
+@benchmark("study", "`multiplexwalk subtype --example`, 92 patients to a report")
+def example(folder):
+    # pip has compiled the release's source, as it does every user's.
+    compileall.compile_dir(Path(mw.__file__).parent, quiet=1)
+    released = subtype("--example", "-o", folder / "theirs", python=interpreter("RELEASED_PYTHON"))
+
+    def check(*_):
+        ours, theirs = (
+            {path.relative_to(folder / who) for path in (folder / who).rglob("*.*")}
+            for who in ("ours", "theirs")
+        )
+        assert theirs < ours
+        return f"{len(ours)} files, among them all {len(theirs)} of the release"
+
+    return Contest(
+        subtype("--example", "-o", folder / "ours"), [Peer("Our first release", released)], check
+    )
+
+
+@benchmark("study", "`multiplexwalk subtype`, from files to a report, 1,000 samples")
+def whole_study(folder):
+    return Contest(subtype(*study_of(planted(1000), folder), "-o", folder / "out"))
+
+
+@benchmark("study", "`multiplexwalk subtype`, 450,000 features of 100 samples")
+def wide_study(folder):
+    cohort = mw.datasets.planted_groups(100, (450_000,), 4, separation=100)
+    arguments = study_of(cohort, folder, features_in_rows=True)
+    files = [str(folder / f"{name}.tsv") for name in (*cohort.tables, "survival", "clinical")]
+    reading = Command("-c", f"import multiplexwalk as mw; mw.read_cohort(*{files!r})")
+    return Contest(
+        subtype(*arguments, "-o", folder / "out"),
+        [Peer("Our `read_cohort`, as a command", reading)],
+        lambda *_: "The peer only reads the files",
+    )
+
+
+def layered_study(n_layers, folder):
+    cohort = mw.datasets.planted_groups(100, (200,) * n_layers, 4, separation=8)
+    return Contest(subtype(*study_of(cohort, folder), "-o", folder / "out"))
+
+
+for n_layers in (5, 12, 46):
+    name = f"`multiplexwalk subtype`, {n_layers} layers of 100 samples and 200 features"
+    benchmark("study", name)(partial(layered_study, n_layers))
 
 
 @benchmark("study", "`stability`, 1,000 samples")

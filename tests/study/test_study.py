@@ -211,7 +211,7 @@ def test_the_long_steps_show_progress_in_a_notebook(monkeypatch, tmp_path):
     study.write(tmp_path, report=False)
     study.model.predict(planted.tables)
     titles = "Validity,Resampling,Leaving out,Log-rank,Clinical,Testing,Ranking,Gene sets,Training"
-    for title in [*titles.split(","), "Tables", "Layout", "Placing"]:
+    for title in [*titles.split(","), "Layout", "Placing"]:
         assert title in sys.stderr.getvalue()
 
 
