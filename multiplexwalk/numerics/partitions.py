@@ -18,10 +18,15 @@ def cross_table(*codes: np.ndarray, shape: tuple[int, ...] | None = None) -> np.
 
 def adjusted_rand_index(first: np.ndarray, second: np.ndarray) -> float:
     """The agreement of two codings, on the items whose codes are both at least zero."""
-    from sklearn.metrics import adjusted_rand_score
-
-    is_known = (first >= 0) & (second >= 0)
-    return float(adjusted_rand_score(first[is_known], second[is_known]))
+    table = cross_table(first, second)
+    # Ordered pairs that are together: in both, in the first, in the second, and in the whole.
+    both, one, other, whole = (
+        int((sizes * (sizes - 1)).sum())
+        for sizes in (table, table.sum(axis=1), table.sum(axis=0), table.sum())
+    )
+    if one == both == other:
+        return 1.0
+    return 2 * (both * whole - one * other) / ((one + other) * whole - 2 * one * other)
 
 
 def number_by_size(labels: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ def matched[Indexed: (pd.Series, pd.DataFrame)](
     require_unique(values.index, f"the sample ids of the {what}")
     if len(samples) and samples.equals(values.index):
         return values
-    if not samples.isin(values.index).any():
+    if not (values.index.get_indexer(samples) >= 0).any():
         raise InputError(
             f"the {what} and the subtypes have no sample ids in common: the {what} has "
             f"{preview(values.index, 3) or 'none'}, the subtypes have "
