@@ -21,6 +21,9 @@ from multiplexwalk.runtime.batches import run_tasks
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.runtime.threads import spans
 
+# Following an edge from one start costs what this many do in a search from 64 sets at once.
+_FRONT_COST = 8
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Proximity(Displayed):
@@ -180,10 +183,23 @@ def _spread(edges: sparse.csr_array, members: sparse.csr_array) -> float:
 def _steps_to_nearest(
     edges: sparse.csr_array, starts: sparse.csr_array, ends: sparse.csr_array
 ) -> np.ndarray:
-    """For each entry of `starts`, the steps to the nearest entry in the same row of `ends`."""
+    """For each entry of `starts`, the steps to the nearest entry in the same row of `ends`.
+
+    The search goes on from whichever side is the cheaper, until the two meet.
+    """
     searches, steps = bits(entry_rows(starts)), np.zeros(starts.nnz)
-    for reached in spreading(edges, ends.indices, entry_rows(ends)):
-        if not (is_far := (reached[starts.indices] & searches) == 0).any():
-            break
+    from_ends = spreading(edges, ends.indices, entry_rows(ends))
+    reached, is_far = next(from_ends), np.ones(starts.nnz, dtype=bool)
+    # The nodes to which the starts have got, and the start of each.
+    front, owners = starts.indices, np.arange(starts.nnz)
+    while True:
+        is_far[owners[reached[front] & searches[owners] > 0]] = False
+        if not is_far.any():
+            return steps
         steps += is_far
-    return steps
+        front, owners = front[is_far[owners]], owners[is_far[owners]]
+        degrees = edges.indptr[front + 1] - edges.indptr[front]
+        if _FRONT_COST * degrees.sum() < edges.nnz:
+            front, owners = edges[front].indices, owners.repeat(degrees)
+        else:
+            reached = next(from_ends)

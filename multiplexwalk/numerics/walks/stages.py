@@ -116,7 +116,8 @@ class StagedSteps:
         escaping = (kept - steps.of_others(sent * steps.entering))[steps.chiefs]
         taken = kept * steps.entering / escaping[steps.pools]
         pools = self.row_within[self.n_states + steps.pools]
-        states = (rows[rows < self.n_states] if self._uses_pools else [] for rows in self._rows)
+        n_pooled = self.n_states if self._uses_pools else 0
+        states = (rows[rows < n_pooled] for rows in self._rows)
         return [Exchange(pools[own], sent[own], kept[own], taken[own]) for own in states]
 
     @contextmanager
