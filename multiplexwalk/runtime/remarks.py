@@ -45,7 +45,8 @@ def warn(message: str) -> None:
         record.note(message)
         return
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("multiplexwalk"):
+    # A decorator such as `working` puts a frame of contextlib between ours.
+    while frame and frame.f_globals.get("__name__", "").startswith(("multiplexwalk", "contextlib")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, DataWarning, stacklevel=level)
 
