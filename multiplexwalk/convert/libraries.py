@@ -15,12 +15,14 @@ from multiplexwalk.convert.parts import GraphParts
 from multiplexwalk.convert.restore import AlteredError, restore
 from multiplexwalk.errors import InputError
 from multiplexwalk.formats.graph_tables import GraphTables, narrowed, structure_in, table_of
+from multiplexwalk.runtime.progress import working
 
 if TYPE_CHECKING:
     import igraph
     import networkx as nx
 
 
+@working("Converting")
 def to_networkx(tables: GraphTables) -> "nx.Graph":
     import networkx as nx
 
@@ -81,6 +83,7 @@ def _lists(table: pd.DataFrame) -> dict[str, list[Any]]:
     return {name: column.to_numpy(object, na_value=None).tolist() for name, column in table.items()}
 
 
+@working("Converting")
 def from_networkx(graph: "nx.Graph") -> GraphTables:
     import networkx as nx
 
@@ -95,6 +98,7 @@ def from_networkx(graph: "nx.Graph") -> GraphTables:
     return GraphTables(nodes, edges, graph.is_directed(), structure=structure)
 
 
+@working("Converting")
 def to_igraph(tables: GraphTables) -> "igraph.Graph":
     import igraph
 
@@ -114,6 +118,7 @@ def to_igraph(tables: GraphTables) -> "igraph.Graph":
     return graph
 
 
+@working("Converting")
 def from_igraph(graph: "igraph.Graph") -> GraphTables:
     import igraph
 
@@ -137,6 +142,7 @@ def from_igraph(graph: "igraph.Graph") -> GraphTables:
     return GraphTables(nodes, edges, graph.is_directed(), structure=structure)
 
 
+@working("Converting")
 def graph_parts(
     tables: GraphTables, wanted: str, weight: Attribute, layer: str | None, *, keep_ids: bool
 ) -> GraphParts:

@@ -14,6 +14,7 @@ from multiplexwalk.convert.tabulation import tabulate
 from multiplexwalk.errors import InputError, about
 from multiplexwalk.numerics.sparse import relabel, symmetrize, with_data, without_diagonal
 from multiplexwalk.omics.matrix import FeatureMatrix, Table, as_features
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import warn
 from multiplexwalk.view.layout import entity_points
 
@@ -88,6 +89,7 @@ def _matrix(data: "AnnData", use: str | None) -> Table:
     return data.X[:] if data.isbacked else data.X
 
 
+@working("Converting")
 def annotated(graph: GraphParts, data: "AnnData | MuData | None", key: str) -> "AnnData | MuData":
     """A copy of `data`, or a new AnnData, that holds each layer of `graph` as scanpy expects."""
     if graph.graph_class == "Heterogeneous":

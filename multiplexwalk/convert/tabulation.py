@@ -15,11 +15,13 @@ from multiplexwalk.formats import exact
 from multiplexwalk.formats.columns import EDGE_RESERVED, NODE_RESERVED, Columns
 from multiplexwalk.formats.graph_tables import COUPLING, GraphTables, distinct
 from multiplexwalk.omics.record import Record
+from multiplexwalk.runtime.progress import working
 
 # Raise this when a change to the structure would make an older release misread a file.
 FORMAT_VERSION = 1
 
 
+@working("Listing the edges")
 def tabulate(graph: GraphParts, view: str = "auto", name: str = "network") -> GraphTables:
     """The tables, with a row for each node ("merged") or for each of its layer "copies"."""
     require_choice("view", view, ("auto", "copies", "merged"))

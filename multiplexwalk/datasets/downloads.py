@@ -9,6 +9,7 @@ from multiplexwalk.graphs.gene_ids import to_gene_symbols
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.names import Names, as_list, require_known
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import held_warnings
 from multiplexwalk.runtime.staging import PathLike
 
@@ -66,6 +67,7 @@ _HETIONET_COLUMNS = {
 }
 
 
+@working("Fetching the networks")
 def fetch_gene_networks(folder: PathLike | None = None, *, mirror: str | None = None) -> Multiplex:
     """Fetch the three human gene networks that come with MultiXrank (5 MB, MIT licence).
 
@@ -103,6 +105,7 @@ def fetch_gene_networks(folder: PathLike | None = None, *, mirror: str | None = 
     return Multiplex(layers)
 
 
+@working("Fetching the networks")
 def fetch_human_multiplex(
     folder: PathLike | None = None, *, tissues: Names | None = None, mirror: str | None = None
 ) -> Multiplex:
@@ -154,6 +157,7 @@ def _pairs(path: Path, header: int | None) -> pd.DataFrame:
     return edges.set_axis(["source", "target"], axis=1)
 
 
+@working("Fetching Hetionet")
 def fetch_hetionet(
     folder: PathLike | None = None, *, cc_by_only: bool = True, mirror: str | None = None
 ) -> pd.DataFrame:

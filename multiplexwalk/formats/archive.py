@@ -12,6 +12,7 @@ from multiplexwalk.errors import InputError
 from multiplexwalk.formats import exact
 from multiplexwalk.formats.cells import output
 from multiplexwalk.runtime.memory import require_memory
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.staging import PathLike
 
 _MEDIA_TYPE = b"application/x-multiplexwalk"
@@ -21,6 +22,7 @@ _ARRAY = "$array"
 _COMPRESSION_LEVEL = 1
 
 
+@working("Writing")
 def write(path: PathLike, content: str, version: int, document: dict[str, Any]) -> None:
     """Store JSON values, among which may be arrays of numbers. `content` says what they are."""
     arrays: list[np.ndarray] = []

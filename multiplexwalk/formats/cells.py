@@ -1,7 +1,7 @@
 """Columns to text, a block of rows at a time. Every format is assembled from these parts.
 
 The work is done by Arrow's kernels: no Python object is made for a cell, and a file of any length
-needs the memory of one block.
+needs the memory of a few blocks.
 """
 
 import json
@@ -17,10 +17,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from multiplexwalk.runtime.staging import PathLike, atomic_path
+from multiplexwalk.runtime.threads import run_threads
 
 Escape = Callable[[str], str]
 
-_BLOCK_ROWS = 2**12
+_BLOCK_ROWS = 2**14
 # Text that no format changes, other than by quoting it.
 _ORDINARY = r"^\w[\w .:@+-]*$"
 # Arrow's default allocator would hold on to several times the memory in use.
@@ -101,12 +102,13 @@ class Field:
         self._labels = None
         self._rows: np.ndarray | None = None
         if pa.types.is_dictionary(values.type):
-            self._values, self._labels = values.indices, values.dictionary
-            if pc.all(pc.match_substring_regex(self._labels, _ORDINARY)).as_py():
+            labels, opening, closing = values.dictionary, "", ""
+            if pc.all(pc.match_substring_regex(labels, _ORDINARY)).as_py():
                 opening, _, closing = escape("x").partition("x")
-                self._before, self._after = before + opening, closing + after
             else:
-                self._labels = _texts([escape(label) for label in self._labels.to_pylist()])
+                labels = _texts([escape(label) for label in labels.to_pylist()])
+            self._values = values.indices
+            self._labels = _join(before + opening, labels, closing + after)
 
     def take(self, rows: np.ndarray) -> "Field":
         """The same cells in another order, without escaping them again."""
@@ -117,7 +119,9 @@ class Field:
     def block(self, start: int) -> pa.Array:
         span = slice(start, start + _BLOCK_ROWS)
         values = self._values[span] if self._rows is None else self._values.take(self._rows[span])
-        text = values.cast(pa.string()) if self._labels is None else self._labels.take(values)
+        if self._labels is not None:
+            return self._labels.take(values)
+        text = values.cast(pa.string())
         ending: pa.Array | str = self._after
         if pa.types.is_floating(values.type):
             # Readers that guess a column's type from its first cell must see 1.0, not 1.
@@ -131,12 +135,16 @@ Row = list[Field | str]
 
 def write_rows(stream: BinaryIO, parts: Row, n_rows: int, separator: str = "") -> None:
     """Write `parts` side by side for each row, with `separator` between rows."""
-    for start in range(0, n_rows, _BLOCK_ROWS):
+
+    def block(start: int) -> pa.Buffer:
         cells = [part.block(start) if isinstance(part, Field) else part for part in parts]
         rows = _join(separator, *cells, null_handling="replace")
         _, offsets, text = rows.buffers()
         end = np.frombuffer(offsets, np.int32)[len(rows)]
-        stream.write(text[0 if start else len(separator) : end])
+        return text[0 if start else len(separator) : end]
+
+    for text in run_threads(block, range(0, n_rows, _BLOCK_ROWS)):
+        stream.write(text)
 
 
 def json_members(table: pd.DataFrame) -> list[Field]:

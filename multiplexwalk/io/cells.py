@@ -38,12 +38,10 @@ def simplified(name: str) -> str:
 
 def matching(names: Iterable[str], pattern: str) -> np.ndarray:
     """Which of any number of names, once simplified, hold the pattern."""
-    lower = pc.utf8_lower(
-        pa.array(
-            pd.Series(names if isinstance(names, pd.Index) else list(names)), pa.large_string()
-        )
-    )
-    simple = pc.replace_substring_regex(lower, r"[^\pL\pN]+", "")
+    listed = pd.Series(names if isinstance(names, pd.Index) else list(names))
+    simple = pc.utf8_lower(pa.array(listed, pa.large_string()))
+    if not pc.all(pc.ascii_is_alnum(simple)).as_py():
+        simple = pc.replace_substring_regex(simple, r"[^\pL\pN]+", "")
     return pc.match_substring_regex(simple, pattern).to_numpy(zero_copy_only=False)
 
 

@@ -15,11 +15,10 @@ from multiplexwalk.io.omics_tables import read_matrices, to_table
 from multiplexwalk.io.options import Header, Worksheet
 from multiplexwalk.io.orientation import SIDES, orient
 from multiplexwalk.io.records import Records, read_records
-from multiplexwalk.io.samples import (
-    rows_for_samples,
-)
+from multiplexwalk.io.samples import rows_for_samples
 from multiplexwalk.io.survival import Columns, to_survival
 from multiplexwalk.omics.cohort import Cohort
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import Remarks
 from multiplexwalk.runtime.staging import PathLike
 
@@ -81,6 +80,7 @@ def read_omics(
     return dict(cohort.tables)
 
 
+@working("Reading")
 def read_cohort(
     omics: Files,
     survival: PathLike | None = None,

@@ -1,5 +1,6 @@
 """Binary files that hold tables, each read by its own library: workbooks, Parquet, h5ad, h5mu."""
 
+import math
 import re
 import warnings
 import zipfile
@@ -48,7 +49,8 @@ class FrameSheet(Sheet):
 
     def probe(self, n_rows: int) -> None:
         self.rows, self.remarks = [Row(1, self._names)] if self._names else [], []
-        for line, *values in self._frame.head(n_rows).itertuples():
+        head = self._frame.head(n_rows).astype(object)
+        for line, values in zip(head.index, head.to_numpy(), strict=True):
             cells = list(map(cell_text, values))
             if not is_remark(cells[0]) or (self.rows and may_be_id(cells[0])):
                 self.rows += [Row(line, cells)] * any(cells)
@@ -59,12 +61,8 @@ class FrameSheet(Sheet):
         self, text: Sequence[int], numeric: Sequence[int] = (), *, ragged: bool = False
     ) -> Body:
         frame = self._frame.loc[self.offset + 1 :].dropna(how="all")
-        first = frame.iloc[:, 0].map(cell_text)
-        frame = (
-            frame[[not is_remark(cell) or may_be_id(cell) for cell in first]]
-            if len(frame)
-            else frame
-        )
+        first = map(cell_text, frame.iloc[:, 0].tolist())
+        frame = frame[np.array([not is_remark(cell) or may_be_id(cell) for cell in first], bool)]
         labels = frame.iloc[:, list(text)].astype(object).map(cell_text).set_axis(text, axis=1)
         block = frame.iloc[:, list(numeric)]
         try:
@@ -76,10 +74,9 @@ class FrameSheet(Sheet):
 
 
 def cell_text(cell: object) -> str:
-    if cell is None or pd.isna(cell) is True:
-        return ""
-    # A workbook stores the id 7157 as 7157.0.
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+    if isinstance(cell, float):  # a workbook stores the id 7157 as 7157.0
+        return "" if math.isnan(cell) else str(cell).removesuffix(".0")
+    return str(cell).strip() if isinstance(cell, str) or pd.isna(cell) is not True else ""
 
 
 @contextmanager

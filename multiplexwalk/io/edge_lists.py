@@ -23,6 +23,7 @@ from multiplexwalk.io.options import Reading, option
 from multiplexwalk.io.records import Records
 from multiplexwalk.io.sheet import Sheet
 from multiplexwalk.io.vocabulary import require_kind
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import Remarks
 from multiplexwalk.runtime.staging import PathLike
 
@@ -44,6 +45,7 @@ def is_sif(path: PathLike) -> bool:
     return ".sif" in Path(str(path).lower()).suffixes
 
 
+@working("Reading")
 def edge_table(
     path: PathLike, how: Reading, given: Choices, *, ragged: bool = False
 ) -> pd.DataFrame:

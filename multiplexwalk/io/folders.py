@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from multiplexwalk.io.options import Reading, option
 from multiplexwalk.io.raw_matrix import RawMatrix
 from multiplexwalk.io.records import read_records
 from multiplexwalk.runtime.memory import require_memory
+from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.remarks import Remarks
 from multiplexwalk.runtime.threads import run_threads
 
@@ -52,16 +54,19 @@ def read_folder(folder: Path, how: Reading, notes: Remarks) -> RawMatrix:
                 )
             return matrix
 
+    def read_all(paths: list[Path]) -> Iterator[RawMatrix]:
+        return with_progress(run_threads(read, paths), len(paths), "Files")
+
     files = sample_files(folder)
     if not files:
         raise InputError(f"{folder}: the folder holds no file of data. Check the path.")
     first = read(files[0])
     if first.is_presence:  # a MAF names its own samples
-        return _mutations(list(run_threads(read, files)))
+        return _mutations(list(read_all(files)))
     names = _sample_names(folder, files, how, notes)
     require_memory(8 * len(names) * len(first.rows), "this folder", "Keep fewer samples in it.")
     columns = {}
-    for (path, name), matrix in zip(names.items(), run_threads(read, list(names)), strict=True):
+    for (path, name), matrix in zip(names.items(), read_all(list(names)), strict=True):
         rows = first.rows if matrix.rows.equals(first.rows) else matrix.rows
         if rows is not first.rows:
             _require_alike(path, rows, files[0], first.rows)

@@ -22,6 +22,7 @@ from multiplexwalk.io.edges import read_layers
 from multiplexwalk.io.opening import list_text
 from multiplexwalk.io.options import Header, Worksheet
 from multiplexwalk.io.source import open_bytes
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import Remarks, warn
 from multiplexwalk.runtime.staging import PathLike
 
@@ -35,6 +36,7 @@ _UNREAD = {
 }
 
 
+@working("Reading")
 def read_graph(
     path: PathLike,
     *,

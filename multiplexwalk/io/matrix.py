@@ -306,11 +306,8 @@ def _read_long(
         matrix = pivot(features.where(wanted, ""), samples, None)
         matrix = matrix.keep("rows", matrix.rows != "").keep("columns", matrix.columns != "")
     else:
-        features, samples, numbers = (
-            features[wanted],
-            samples[wanted],
-            pd.Series(values[wanted, 0], labels.index[wanted]),
-        )
+        features, samples = features[wanted], samples[wanted]
+        numbers = pd.Series(values[wanted, 0], labels.index[wanted])
         if (
             layout is not PLAIN
             and (again := pd.concat([features, samples], axis=1).duplicated()).any()

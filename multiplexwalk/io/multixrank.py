@@ -23,6 +23,7 @@ from multiplexwalk.ranking.options import ByLayer, KindJump, LayerSwitch, WalkOp
 from multiplexwalk.ranking.queries import rwr
 from multiplexwalk.ranking.result import Ranking
 from multiplexwalk.ranking.transition import one_way_links
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import Remarks, warn
 from multiplexwalk.runtime.staging import PathLike
 
@@ -146,6 +147,7 @@ class Configuration(Displayed):
         return f"{counted(len(self.seeds), 'seed')} on {self.network._headline()}"
 
 
+@working("Reading")
 def read_multixrank(path: PathLike, *, folder: PathLike | None = None) -> Configuration:
     r"""Read a MultiXrank configuration, with the networks and seeds that it names.
 

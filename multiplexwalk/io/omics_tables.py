@@ -21,6 +21,7 @@ from multiplexwalk.io.orientation import SIDES, Choice, orient, other
 from multiplexwalk.io.raw_matrix import RawMatrix
 from multiplexwalk.io.source import open_bytes, peek
 from multiplexwalk.io.vocabulary import ANNOTATIONS, KNOWN, OUTCOME
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import Remarks
 from multiplexwalk.runtime.staging import PathLike
 
@@ -29,6 +30,7 @@ _DATE = r"\d{1,2}-(?:Mar|Sep|Dec|Oct)$|\d{4}-\d\d-\d\d"
 _MIXED_SHARE = 0.2
 
 
+@working("Reading")
 def read_table(
     path: PathLike,
     samples_in: str | None = None,

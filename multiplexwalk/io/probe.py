@@ -13,6 +13,7 @@ _PROBED_COLUMNS = 40
 _ID_HEADINGS = {"id", "gene", "probe", "feature", "sample", "patient", "source"}
 # A comment, GEO's metadata, a code fence or Excel's hint of the separator.
 REMARK = r'"?(?:#|!(?i:series|sample|platform)|```|sep=.$)'
+_REMARK = re.compile(REMARK)
 
 
 class Row(NamedTuple):
@@ -21,7 +22,7 @@ class Row(NamedTuple):
 
 
 def is_remark(line: str) -> bool:
-    return bool(re.match(REMARK, line))
+    return bool(_REMARK.match(line))
 
 
 def may_be_id(remark: str) -> bool:

@@ -17,6 +17,8 @@ from multiplexwalk.io.probe import Row, Shape, column_names
 # The layout is judged from this many rows, or from fewer if they are long.
 HEAD_ROWS, FEWEST_HEAD_ROWS = 200, 8
 
+type Positions = Sequence[int] | np.ndarray
+
 
 class Body(NamedTuple):
     """`text` has a column for each position asked for, and line numbers as its index."""
@@ -118,15 +120,15 @@ class Sheet(ABC):
             self.offset = skipped[-1].last_line
 
     def numbers(
-        self, columns: list[pa.Array], numeric: Sequence[int], ids: pa.Array, lines: np.ndarray
+        self, columns: list[pa.Array], numeric: Positions, ids: pa.Array, lines: np.ndarray
     ) -> np.ndarray:
-        """Columns of text as rows of floats. An error says where the faulty cell stands."""
+        """Text, one column after another, as rows of floats. An error names the faulty cell."""
 
         def place(position: int) -> str:
             column, row = divmod(position, len(lines))
-            name = self.header[numeric[column]] or numeric[column] + 1
+            name = self.header[numeric[column]] or int(numeric[column]) + 1
             return f"line {lines[row]}, row {ids[row].as_py()!r}, column {name!r}"
 
         cells = pa.chunked_array(columns, pa.string()).combine_chunks()
         values = to_numbers(cells, self.delimiter, self.how.decimal, place)
-        return values.reshape(len(columns), len(lines)).T
+        return values.reshape(len(numeric), len(lines)).T

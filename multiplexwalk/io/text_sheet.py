@@ -20,13 +20,16 @@ from multiplexwalk.io.options import Reading
 from multiplexwalk.io.probe import REMARK, Row, find_delimiter, is_remark, may_be_id, split_rows
 from multiplexwalk.io.sheet import FEWEST_HEAD_ROWS, HEAD_ROWS, Body, Sheet
 from multiplexwalk.io.source import read_lines
+from multiplexwalk.io.wide_rows import wide_rows
 from multiplexwalk.runtime.memory import require_memory
 from multiplexwalk.runtime.threads import ThreadPool, thread_count
 
 MAX_COLUMNS, MAX_PREAMBLE = 2_000_000, 100_000
-_HEAD_CHARACTERS, _PIECE = 2**16, 2**23
-# Each column has a cost in each piece, so a piece of a wide table has about this many rows.
-_PIECE_ROWS = 128
+_HEAD_CHARACTERS, _PIECE = 2**16, 2**21
+# From this many columns of numbers, rows are parsed as one long column.
+_WIDE = 1000
+# Otherwise each column has a cost in each piece, which therefore has about this many rows.
+_PIECE_ROWS = 256
 _MAX_THREADS = 4
 _HEADROOM = 2**28
 _ADVICE = "Keep fewer rows or columns in the file."
@@ -81,25 +84,29 @@ class TextSheet(Sheet):
         # pyarrow sets up each spelling anew for each column, so it gets only those in sight.
         seen = {cell for row in self.head for cell in row.cells[:1000]}
         self._nulls = sorted({"", "NA"} | {cell for cell in seen if cell.casefold() in MISSING})
-        parse = partial(self._parse, list(text), list(numeric), point, ragged)
+        parse = partial(self._parse, list(text), np.array(numeric, int), point, ragged)
+        n_rows = FEWEST_HEAD_ROWS if len(numeric) >= _WIDE else _PIECE_ROWS
         # A bytearray grows in place, so the numbers are never held twice.
         numbers, lines, columns = bytearray(), [np.empty(0, int)], []
+        n_cells = unchecked = 0
         with ThreadPool(min(thread_count(None), _MAX_THREADS)) as pool:
-            for piece in filter(None, pool.map(parse, self._pieces())):
+            for piece in filter(None, pool.map(parse, self._pieces(n_rows))):
                 numbers += piece.numbers.ravel().data
                 lines.append(piece.lines)
                 columns.append(piece.text)
-                if len(columns) > 1:
-                    n_cells = sum(map(len, lines)) * len(text)
+                n_cells += len(piece.lines) * len(text)
+                unchecked += piece.numbers.nbytes + sum(cells.nbytes for cells in piece.text)
+                if unchecked > _HEADROOM // 16:  # asking takes milliseconds
                     require_memory(_HEADROOM + 80 * n_cells, "reading on", _ADVICE)
+                    unchecked = 0
         cells = [pa.chunked_array([c[j] for c in columns], pa.string()) for j in range(len(text))]
         frame = pa.table(cells, names=list(map(str, text))).to_pandas(use_threads=False)
         frame.columns, frame.index = pd.Index(text), pd.Index(np.concatenate(lines))
         return Body(frame, np.frombuffer(numbers).reshape(len(frame), len(numeric)))
 
-    def _pieces(self) -> Iterator[tuple[str, int]]:
+    def _pieces(self, n_rows: int) -> Iterator[tuple[str, int]]:
         """Whole rows, with the number of lines above them."""
-        size = min(max(_PIECE, 8 * _PIECE_ROWS * len(self.header)), 2**30)
+        size = min(max(_PIECE, 8 * n_rows * len(self.header)), 2**30)
         more = partial(read_lines, self._stream, size)
         offset = self.offset
         for text in chain(["".join(self.lines[offset:]) + more()], iter(more, "")):
@@ -107,26 +114,24 @@ class TextSheet(Sheet):
             offset += text.count("\n")
 
     def _parse(
-        self, text: list[int], numeric: list[int], point: str, ragged: bool, piece: tuple[str, int]
+        self, text: list[int], numeric: np.ndarray, point: str, ragged: bool, piece: tuple[str, int]
     ) -> _Piece | None:
-        data = f"{self._tidied(piece[0])}\n".encode()
+        data = self._tidied(piece[0]).encode()
+        if not data.endswith(b"\n"):
+            data += b"\n"
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
         lines = piece[1] + 1 + np.flatnonzero(np.diff(ends, prepend=-1) > 1)
         if not len(lines):
             return None
-        require_memory(16 * len(lines) * len(text + numeric), "this table", _ADVICE)
-        try:
-            table = self._table(data, text, numeric, point)
-            floats = table.select(range(len(text), table.num_columns))
-            numbers = floats.to_tensor(null_to_nan=True).to_numpy() if numeric else None
-        except pa.ArrowInvalid:  # a row of another length, or a cell that is no plain number
-            table, numbers = (
-                self._fitted_table(data, text + numeric, lines, bool(numeric), ragged),
-                None,
-            )
-        lines = lines[: len(table)]
-        n_text = len(text) if numbers is not None else table.num_columns
-        columns = [pc.utf8_trim_whitespace(table.column(j)) for j in range(n_text)]
+        require_memory(16 * len(lines) * (len(text) + len(numeric)), "this table", _ADVICE)
+        is_wide = len(numeric) >= _WIDE
+        if is_wide and (rows := wide_rows(data, ends, self.delimiter, len(self.header))):
+            numbers = rows.floats(numeric, self._nulls, point)
+            columns = [rows.by_column([j]) for j in text]
+            columns += [rows.by_column(numeric)] if numbers is None else []
+        else:
+            columns, numbers = self._columns(data, text, numeric.tolist(), point, lines, ragged)
+        lines = lines[: len(columns[0])]
         self._require_closed_quotes(columns[: len(text)] if b'"' in data else [], lines)
         if numbers is None:
             numbers = self.numbers(columns[len(text) :], numeric, columns[0], lines)
@@ -137,6 +142,26 @@ class TextSheet(Sheet):
             is_empty &= pc.equal(column, "").to_numpy(zero_copy_only=False)
         kept = ~(is_empty & np.isnan(numbers).all(axis=1))
         return _Piece(lines[kept], [c.filter(kept) for c in columns[: len(text)]], numbers[kept])
+
+    def _columns(
+        self,
+        data: bytes,
+        text: list[int],
+        numeric: list[int],
+        point: str,
+        lines: np.ndarray,
+        ragged: bool,
+    ) -> tuple[list[pa.Array], np.ndarray | None]:
+        """The trimmed text and the numbers. If those are not plain, they follow as more text."""
+        try:
+            table = self._table(data, text, numeric, point)
+            floats = table.select(range(len(text), table.num_columns))
+            numbers = floats.to_tensor(null_to_nan=True).to_numpy() if numeric else None
+        except pa.ArrowInvalid:  # a row of another length, or a cell that is no plain number
+            table = self._fitted_table(data, text + numeric, lines, bool(numeric), ragged)
+            numbers = None
+        n_text = table.num_columns if numbers is None else len(text)
+        return [pc.utf8_trim_whitespace(table.column(j)) for j in range(n_text)], numbers
 
     def _tidied(self, text: str) -> str:
         """Without comments, and the spaces that pyarrow would take for cells or parts of them."""

@@ -1,3 +1,4 @@
+import csv
 import gzip
 from types import SimpleNamespace
 
@@ -189,6 +190,37 @@ def test_many_pieces_give_the_same_table_and_true_line_numbers(saved, monkeypatc
     same(mw.read_table(saved(content), samples_in="rows"), expected)
     with pytest.raises(InputError, match=f"line {shape[0]}, row 'r{shape[0] - 2}', column 'c3'"):
         mw.read_table(saved(content.replace("N/A", "low")), samples_in="rows")
+
+
+@pytest.mark.parametrize(
+    "dialect",
+    [
+        {"sep": "\t"},
+        {"sep": ",", "quoting": csv.QUOTE_ALL, "na_rep": "NA"},
+        {"sep": ";", "decimal": ",", "na_rep": "null"},
+        {"sep": ",", "float_format": " %.2f"},
+    ],
+)
+@pytest.mark.parametrize("name", ["plain", 'a "b", c; d', "two\nlines"])
+def test_wide_rows_keep_their_quotes_gaps_and_decimal_mark(saved, dialect, name):
+    values = np.random.default_rng(0).normal(size=(4, text_sheet._WIDE + 5)).round(2)
+    values[1, [0, -1]] = values[3, -1] = np.nan
+    expected = pd.DataFrame(values, ["NA", "001", name, "é"]).rename(columns="c{}".format)
+    content = expected.to_csv(lineterminator="\n", **dialect).replace("\n001", "\n\n001")
+    same(mw.read_table(saved(content), samples_in="rows"), expected)
+
+
+def test_a_wide_row_that_is_cut_short_is_refused(saved):
+    table = pd.DataFrame(0.5, list("abcd"), [f"c{j}" for j in range(text_sheet._WIDE)])
+    content = table.to_csv(lineterminator="\n").replace("\nb,0.5", "\nb")
+    with pytest.raises(InputError, match=r"line 3 \(starting 'b'\) has 1,000 fields"):
+        mw.read_table(saved(content), samples_in="rows")
+
+
+def test_a_warning_points_at_the_line_that_asked_for_the_table(saved):
+    with pytest.warns(DataWarning, match="totals") as caught:
+        mw.read_table(saved("gene,a,b\nTP53,1,2\nMYC,3,4\nTotal,4,6\n"))
+    assert caught[0].filename == __file__
 
 
 def test_a_table_too_large_for_memory_is_refused_before_it_is_read(saved, monkeypatch):
