@@ -26,6 +26,9 @@ from multiplexwalk.survival.outcomes import study_outcomes
 _MAX_CANDIDATE = 20
 _MAX_REFIT_SAMPLES = 5_000
 
+# Clustering each of a methylation array's probes would take far longer than the rest of a study.
+_MOST_CLUSTERED = 10_000
+
 
 def gather_evidence(
     study: Results,
@@ -71,7 +74,9 @@ def gather_evidence(
         if nuisances.batch or nuisances.adjust:
             tables = found["marker_tables"] = without_nuisances(tables, nuisances, labels.index)
         found["differential"] = differential(tables, labels, n_jobs=n_jobs)
-        found["markers"] = rank_features(tables, labels, n_jobs=n_jobs)
+        found["markers"] = rank_features(
+            tables, labels, max_features=_MOST_CLUSTERED, n_jobs=n_jobs
+        )
     if design.gene_sets is not None:
         with steps.attempt("Gene set enrichment", requested=True):
             if "markers" not in found:

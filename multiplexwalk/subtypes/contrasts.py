@@ -13,7 +13,12 @@ from multiplexwalk.omics.labels import Labels
 from multiplexwalk.omics.matrix import Table
 from multiplexwalk.runtime.threads import run_threads
 from multiplexwalk.subtypes.count_tables import fisher_pvalues
-from multiplexwalk.subtypes.feature_blocks import LabelledLayer, best_first, by_name, score_features
+from multiplexwalk.subtypes.feature_blocks import (
+    LabelledFeatures,
+    LabelledLayer,
+    best_first,
+    by_name,
+)
 from multiplexwalk.subtypes.grouping import labelled_tables
 
 _FIGURES = ("effect", "auc", "pvalue", "frequency", "frequency_rest", "n_samples")
@@ -61,7 +66,8 @@ def differential(
     1        1   rna    ACTB   -1.17  0.33    0.66
     """
     tables, grouping = labelled_tables(tables, labels)
-    names, figures = score_features(_contrast_block, tables, grouping, n_jobs, "Testing features")
+    features = LabelledFeatures(tables, grouping)
+    names, figures = features.names, features.score(_contrast_block, n_jobs, "Testing features")
     layers, named = names.groupby("layer", sort=False).indices.values(), by_name(names)
 
     def rows_of(code: int) -> pd.DataFrame:

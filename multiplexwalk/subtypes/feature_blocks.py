@@ -1,6 +1,6 @@
 """A cohort's features a block at a time, on the scale on which single features are compared."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,15 +40,15 @@ class LabelledLayer(NamedTuple):
 class _Blocks(Sequence[tuple[str, Matrix]]):
     """The tables in blocks of features. Cutting can copy, so a block is cut only on demand."""
 
-    def __init__(self, tables: dict[str, FeatureMatrix]) -> None:
+    def __init__(self, tables: Mapping[str, Matrix]) -> None:
         self._values = {
-            name: table.values if isinstance(table.values, np.ndarray) else table.values.tocsc()
+            name: table if isinstance(table, np.ndarray) else table.tocsc()
             for name, table in tables.items()
         }
         self._spans = [
             (name, span)
             for name, table in tables.items()
-            for span in spans(table.shape[1], max(8, _BLOCK_VALUES // len(table)))
+            for span in spans(table.shape[1], max(8, _BLOCK_VALUES // table.shape[0]))
         ]
 
     def __len__(self) -> int:
@@ -59,26 +59,37 @@ class _Blocks(Sequence[tuple[str, Matrix]]):
         return name, self._values[name][:, span]
 
 
-def score_features(
-    score: Callable[[dict[str, LabelledLayer], tuple[str, Matrix]], np.ndarray],
-    tables: dict[str, FeatureMatrix],
-    grouping: Grouping,
-    n_jobs: int | None,
-    progress: str,
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """The `layer` and name of each `feature`, and its row of what `score` makes of its block."""
-    numbers, layers = {}, {}
-    for name, table in tables.items():
-        with about(f"layer {name!r}"):
-            numbers[name], is_counts = as_single_features(table)
-        rows, codes = grouping.rows_in(table.samples)
-        layers[name] = LabelledLayer(rows, codes, len(grouping.names), is_counts)
-    parts = run_tasks(score, layers, _Blocks(numbers), n_jobs=n_jobs, progress=progress)
-    names = {
-        "layer": np.fromiter(numbers, object).repeat([own.shape[1] for own in numbers.values()]),
-        "feature": np.concatenate([own.features.to_numpy(object) for own in numbers.values()]),
-    }
-    return pd.DataFrame(names), np.concatenate(list(parts))
+class LabelledFeatures:
+    """Every feature of some tables. `names` has the `layer` and the name of each `feature`."""
+
+    def __init__(self, tables: dict[str, FeatureMatrix], grouping: Grouping) -> None:
+        self._values, self._layers, features = {}, {}, []
+        for name, table in tables.items():
+            with about(f"layer {name!r}"):
+                single, is_counts = as_single_features(table)
+            rows, codes = grouping.rows_in(table.samples)
+            self._values[name] = single.values
+            self._layers[name] = LabelledLayer(rows, codes, len(grouping.names), is_counts)
+            features.append(single.features.to_numpy(object))
+        layers = np.fromiter(tables, object).repeat(list(map(len, features)))
+        self.names = pd.DataFrame({"layer": layers, "feature": np.concatenate(features)})
+
+    def score(
+        self,
+        function: Callable[[dict[str, LabelledLayer], tuple[str, Matrix]], np.ndarray],
+        n_jobs: int | None,
+        progress: str,
+        is_wanted: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """For each feature that is wanted, its row of what `function` makes of its block."""
+        tables = self._values
+        if is_wanted is not None and not is_wanted.all():
+            masks = np.split(is_wanted, np.cumsum([own.shape[1] for own in tables.values()]))
+            tables = {
+                n: own[:, mask] for (n, own), mask in zip(tables.items(), masks, strict=False)
+            }
+        parts = run_tasks(function, self._layers, _Blocks(tables), n_jobs=n_jobs, progress=progress)
+        return np.concatenate(list(parts))
 
 
 def by_name(names: pd.DataFrame) -> np.ndarray:

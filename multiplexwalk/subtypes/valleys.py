@@ -57,7 +57,7 @@ def _places(
             for is_in in (codes == first, codes == second)
         )
         weight = weights.get(name, 1) / table.values.var(axis=0).sum()
-        is_present = pair.samples.isin(table.samples)
+        is_present = table.samples.get_indexer(pair.samples) >= 0
         along[is_present] += weight * np.einsum("ij,ij->i", points - start, end - start)
         length[is_present] += weight * squared_lengths(end - start)
     return along[length > 0] / length[length > 0]

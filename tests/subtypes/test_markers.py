@@ -12,11 +12,8 @@ import multiplexwalk as mw
 from multiplexwalk.numerics.partitions import adjusted_rand_index
 from multiplexwalk.numerics.spectra import line_spectrum
 from multiplexwalk.numerics.spectra.line_clusters import cluster_lines
-from multiplexwalk.subtypes import feature_blocks, markers
-from multiplexwalk.subtypes.many_lines.clusters import cluster_many_lines
+from multiplexwalk.subtypes import feature_blocks
 from tests.subtypes import plain
-
-BOTH = pytest.mark.parametrize("cluster", [cluster_lines, cluster_many_lines])
 
 
 def graded(n, width, k=3, seed=0):
@@ -28,19 +25,17 @@ def graded(n, width, k=3, seed=0):
 
 
 @pytest.mark.parametrize(("n", "k"), [(12, 2), (45, 3), (130, 2), (203, 4)])
-def test_scores_and_top_features_are_those_of_the_plain_definition(n, k, monkeypatch):
+def test_scores_and_top_features_are_those_of_the_plain_definition(n, k):
     table, labels = graded(n, 24, k)
     expected = table.apply(
         lambda x: normalized_mutual_info_score(labels, plain.line_clusters(x.to_numpy(), k))
     )
-    for compiled_from in (markers._MANY_VALUES, 0):
-        monkeypatch.setattr(markers, "_MANY_VALUES", compiled_from)
-        ranking = mw.rank_features({"rna": table}, labels)
-        found = ranking.set_index("feature")["nmi"]
-        assert ranking["nmi"].is_monotonic_decreasing
-        assert (found - expected).abs().median() < 1e-9
-        assert (found - expected).abs().max() < 0.04
-        assert expected[found.index[:5]].min() >= expected.nlargest(5).min() - 1e-9
+    ranking = mw.rank_features({"rna": table}, labels)
+    found = ranking.set_index("feature")["nmi"]
+    assert ranking["nmi"].is_monotonic_decreasing
+    assert (found - expected).abs().median() < 1e-9
+    assert (found - expected).abs().max() < 0.04
+    assert expected[found.index[:5]].min() >= expected.nlargest(5).min() - 1e-9
 
 
 @pytest.mark.parametrize(
@@ -54,14 +49,12 @@ def test_scores_and_top_features_are_those_of_the_plain_definition(n, k, monkeyp
     ],
     ids=["counts", "half zeros", "outliers", "far apart", "copy numbers"],
 )
-@BOTH
-def test_awkward_features_cluster_as_the_plain_definition_does(draw, cluster):
+def test_awkward_features_cluster_as_the_plain_definition_does(draw):
     lines = np.array([draw(np.random.default_rng(seed)) for seed in range(5)])
-    for line, found in zip(lines, cluster(lines, 3), strict=True):
+    for line, found in zip(lines, cluster_lines(lines, 3), strict=True):
         assert adjusted_rand_score(found, plain.line_clusters(line, 3)) > 0.9
 
 
-@BOTH
 @settings(derandomize=True, deadline=None, max_examples=40, database=None)
 @given(
     n=st.integers(2, 150),
@@ -69,14 +62,14 @@ def test_awkward_features_cluster_as_the_plain_definition_does(draw, cluster):
     decimals=st.integers(-1, 3),
     power=st.integers(-200, 200),
 )
-def test_clusters_depend_on_neither_order_unit_nor_other_lines(cluster, n, k, decimals, power):
+def test_clusters_depend_on_neither_order_unit_nor_other_lines(n, k, decimals, power):
     rng = np.random.default_rng(n)
     lines = (rng.standard_t(2, (4, n)) * 3).round(decimals)
     lines[rng.random(lines.shape) < 0.1] = np.nan
-    found, order = cluster(lines, k), rng.permutation(n)
+    found, order = cluster_lines(lines, k), rng.permutation(n)
     assert ((found == -1) == np.isnan(lines)).all()
     assert found.max() < k
-    np.testing.assert_array_equal(cluster(lines[:1, order] * 2.0**power, k), found[:1, order])
+    np.testing.assert_array_equal(cluster_lines(lines[:1, order] * 2.0**power, k), found[:1, order])
     assert (pd.Series(found[0]).groupby(lines[0]).nunique() == 1).all()
 
 
@@ -139,18 +132,14 @@ def test_order_blocks_and_threads_change_nothing(monkeypatch):
     pd.testing.assert_frame_equal(mw.rank_features(turned, labels[::-1], n_jobs=2), expected)
 
 
-@pytest.mark.parametrize("compiled_from", [0, np.inf])
-def test_a_large_cohort_is_clustered_by_its_quantiles(compiled_from, monkeypatch):
-    monkeypatch.setattr(markers, "_MANY_VALUES", compiled_from)
+def test_a_large_cohort_is_clustered_by_its_quantiles():
     table, labels = graded(5000, 2)
     table["f1"] += 6 * labels
     table.iloc[:500, 1] = np.nan
     assert mw.rank_features(table, labels)["nmi"].tolist() == pytest.approx([0.9, 0], abs=0.005)
 
 
-def test_memory_grows_only_by_the_result(monkeypatch):
-    monkeypatch.setattr(markers, "_MANY_VALUES", np.inf)  # the same route at both widths
-
+def test_memory_grows_only_by_the_result():
     def peak(width):
         table = pd.DataFrame(np.random.default_rng(0).integers(2, size=(400, width)), dtype=float)
         tracemalloc.start()
@@ -174,8 +163,22 @@ def test_bad_input_is_named():
 def test_lines_that_settle_slowly_get_the_clusters_of_the_full_solution(monkeypatch):
     lines = np.log1p(np.random.default_rng(0).negative_binomial(0.3, 0.002, (150, 350)))
     lines = np.vstack([lines, np.random.default_rng(1).standard_cauchy((150, 350))])
-    found, compiled = cluster_lines(lines, 8), cluster_many_lines(lines, 8)
+    found = cluster_lines(lines, 8)
     monkeypatch.setattr(line_spectrum, "_STEPS", ())
     exact = cluster_lines(lines, 8)
     assert min(map(adjusted_rand_index, found, exact, strict=True)) > 0.9
-    assert min(map(adjusted_rand_index, compiled, exact, strict=True)) > 0.9
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_max_features_clusters_the_best_explained_of_each_layer(form):
+    table, labels = graded(60, 30)
+    tables = {"wide": form(table), "narrow": form(table.iloc[:, :4])}
+    everything, limited = (
+        mw.rank_features(tables, labels.to_numpy(), max_features=n) for n in (None, 10)
+    )
+    assert limited["nmi"].notna().tolist() == [True] * 14 + [False] * 20
+    is_wide = everything["layer"] == "wide"
+    best = everything[is_wide].nlargest(10, "variance_explained").index
+    expected = everything[everything.index.isin(best) | ~is_wide].reset_index(drop=True)
+    pd.testing.assert_frame_equal(limited.head(14), expected)
+    assert limited["variance_explained"][14:].is_monotonic_decreasing

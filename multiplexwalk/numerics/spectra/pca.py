@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multiplexwalk.numerics.products import table_product, transposed_product
-from multiplexwalk.numerics.sparse import Matrix, as_dense, row_bands
+from multiplexwalk.numerics.sparse import Matrix, as_dense
 from multiplexwalk.runtime.threads import limit_blas
 
 # Up to this many rows or columns, a full decomposition is the quicker way.
@@ -24,10 +24,11 @@ class Components(NamedTuple):
 
 def residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
     """What a regression on the orthonormal columns of `basis` leaves."""
-    coefficients, rest = basis.T @ values, np.empty_like(values, dtype=float)
-    for rows in row_bands(values):
-        np.subtract(values[rows], np.dot(basis[rows], coefficients), out=rest[rows])
-    return rest
+    coefficients = basis.T @ values
+    # In the same layout as the values, the subtraction reads both in order.
+    is_turned = values.flags.f_contiguous
+    fitted = np.dot(coefficients.T, basis.T).T if is_turned else np.dot(basis, coefficients)
+    return np.subtract(values, fitted, out=fitted)
 
 
 def principal_components(values: Matrix, basis: np.ndarray, count: int) -> Components:

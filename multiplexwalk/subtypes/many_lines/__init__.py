@@ -1,1 +1,0 @@
-"""`cluster_lines`, compiled, for tables so large that loading numba pays."""
