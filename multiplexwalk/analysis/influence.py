@@ -9,6 +9,7 @@ from multiplexwalk.errors import ConvergenceError, InputError
 from multiplexwalk.numerics.sparse import divide, entry_rows, keep_entries
 from multiplexwalk.numerics.walks.pooled import PooledSteps
 from multiplexwalk.numerics.walks.solver import RestartSolver
+from multiplexwalk.runtime.progress import working
 
 _DIRECT_NODES = 200
 # networkx's attenuation, and the most that it may be of the one at which the sum diverges.
@@ -23,6 +24,7 @@ def pagerank(steps: PooledSteps, restart: float, n_jobs: int | None) -> np.ndarr
     return solver.solve(start, restart, n_jobs=n_jobs).scores[0]
 
 
+@working("Eigenvector centrality")
 def eigenvector(steps: PooledSteps, is_symmetric: bool) -> np.ndarray:
     if not _largest(steps if is_symmetric else _cycles(steps)):
         raise InputError(
@@ -44,6 +46,7 @@ def eigenvector(steps: PooledSteps, is_symmetric: bool) -> np.ndarray:
     return np.where(vector > _TOLERANCE * vector.max(), vector, 0)
 
 
+@working("Katz centrality")
 def katz(
     steps: PooledSteps, is_symmetric: bool, attenuation: float | None
 ) -> tuple[np.ndarray, float]:

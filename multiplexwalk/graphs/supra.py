@@ -6,8 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from multiplexwalk.numerics.sparse import scale_columns, scale_rows, without_diagonal
-from multiplexwalk.numerics.walks.pooled import PooledSteps, block_diagonal
+from multiplexwalk.numerics.sparse import (
+    block_diagonal,
+    scale_columns,
+    scale_rows,
+    without_diagonal,
+)
+from multiplexwalk.numerics.walks.pooled import PooledSteps
 
 
 @dataclass(frozen=True, eq=False)

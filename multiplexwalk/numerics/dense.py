@@ -1,5 +1,7 @@
 """Operations on dense arrays, in place where they are square."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -9,9 +11,11 @@ from multiplexwalk.runtime.threads import limit_threads
 ROW_BYTES = 128
 
 
-def aligned_zeros(n_rows: int, n_columns: int, dtype: DTypeLike = float) -> np.ndarray:
-    """Begun on a cache line, a row of `ROW_BYTES` spans two lines and not three."""
-    buffer = np.zeros(n_rows * n_columns + 16, dtype)
+def aligned(
+    n_rows: int, n_columns: int, dtype: DTypeLike, make: Callable[..., np.ndarray] = np.zeros
+) -> np.ndarray:
+    """An array begun on a cache line, so that a row of `ROW_BYTES` spans two lines, not three."""
+    buffer = make(n_rows * n_columns + 16, dtype)
     first = -buffer.ctypes.data % 64 // buffer.itemsize
     return buffer[first : first + n_rows * n_columns].reshape(n_rows, n_columns)
 

@@ -6,7 +6,7 @@ from functools import partial, reduce
 import numpy as np
 from scipy import sparse
 
-from multiplexwalk.numerics.dense import ROW_BYTES, aligned_zeros
+from multiplexwalk.numerics.dense import ROW_BYTES, aligned
 from multiplexwalk.numerics.sparse import Matrix, band, entry_rows, row_bands, stored_span
 from multiplexwalk.runtime.threads import run_threads, spans
 
@@ -92,7 +92,7 @@ def _panels(columns: np.ndarray) -> list[np.ndarray]:
     """The columns in arrays whose rows have `ROW_BYTES`, the last filled up with zeros."""
     width, panels = ROW_BYTES // columns.itemsize, []
     for part in spans(columns.shape[1], width):
-        panels.append(aligned_zeros(len(columns), width, columns.dtype))
+        panels.append(aligned(len(columns), width, columns.dtype))
         panels[-1][:, : part.stop - part.start] = columns[:, part]
     return panels
 

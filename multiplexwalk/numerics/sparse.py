@@ -109,14 +109,20 @@ def stack(blocks: Sequence[Matrix], axis: int) -> Matrix:
     return (sparse.hstack if axis else sparse.vstack)(list(map(sparse.csr_array, blocks)), "csr")
 
 
-def block_diagonal(blocks: Sequence[sparse.csr_array]) -> sparse.csr_array:
-    """Of square blocks of one size. SciPy's own goes through coordinates, and is far slower."""
-    n = blocks[0].shape[0]
-    joined = sparse.vstack(blocks, "csr")
-    indices = joined.indices.astype(index_type(max(n * len(blocks), joined.nnz)), copy=False)
-    for start in range(n, n * len(blocks), n):
-        indices[joined.indptr[start] : joined.indptr[start + n]] += start
-    return sparse.csr_array((joined.data, indices, joined.indptr), shape=(n * len(blocks),) * 2)
+def block_diagonal(
+    blocks: Sequence[sparse.csr_array], below: sparse.csr_array | None = None
+) -> sparse.csr_array:
+    """Like `sparse.block_diag`, but far quicker, and with further rows `below`."""
+    firsts = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
+    index, width = index_type(firsts[-1]), firsts.pop()
+    moved = [
+        sparse.csr_array(
+            (block.data, np.add(block.indices, first, dtype=index), block.indptr),
+            shape=(block.shape[0], width),
+        )
+        for block, first in zip(blocks, firsts, strict=True)
+    ]
+    return sparse.vstack(moved if below is None else [*moved, below], format="csr")
 
 
 def scale_rows(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:

@@ -36,6 +36,7 @@ from multiplexwalk.ranking.transition import (
     one_way_links,
 )
 from multiplexwalk.runtime.batches import run_tasks
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.threads import spans
 
 # The most memory that the walks of single seeds may take, kept to be mixed.
@@ -128,6 +129,7 @@ class PreparedWalk:
         return replace(self, seed_walks=(seeds, trips))
 
 
+@working("Preparing the walk")
 def prepare(
     network: Network, options: WalkOptions, n_jobs: int | None, *, visits_only: bool = False
 ) -> PreparedWalk:

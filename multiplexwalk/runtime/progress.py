@@ -15,7 +15,7 @@ _has_clock: ContextVar[bool] = ContextVar("has_clock", default=False)
 
 
 def with_progress[Item](items: Iterator[Item], n_items: int, title: str | None) -> Iterator[Item]:
-    """Show a bar while the items are read."""
+    """Show a bar while the items are read, or just a count if `n_items` is 0."""
     if title is None or not _is_watched():
         return items
     from tqdm import tqdm

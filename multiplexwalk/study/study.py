@@ -76,7 +76,7 @@ class Study(Displayed, Results):
     differential
         The table of `differential`, from which each subtype's markers are chosen.
     markers
-        The table of `rank_features`.
+        The table of `rank_features`, with a `max_features` of 10,000.
     marker_tables
         The tables behind those two, if batches or covariates were taken out of them.
     enrichment

@@ -5,7 +5,7 @@ Importing this loads numba.
 
 import numpy as np
 
-from multiplexwalk.numerics.dense import aligned_zeros
+from multiplexwalk.numerics.dense import aligned
 from multiplexwalk.numerics.neighbors.distances import squared_lengths
 from multiplexwalk.numerics.neighbors.shortlists import (
     PANEL,
@@ -41,7 +41,7 @@ class InvertedIndex:
         # One more at the end, for the place -1 of a list that is not full.
         self._members = np.full(n_panels * PANEL + 1, -1, dtype=np.int32)
         self._members[places] = self.by_cell
-        self._panels = aligned_zeros(n_panels * width, PANEL, "f4").reshape(-1, width, PANEL)
+        self._panels = aligned(n_panels * width, PANEL, "f4").reshape(-1, width, PANEL)
         self._panels[:, -1] = _VACANT
         self._panels[places // PANEL, :, places % PANEL] = targets[self.by_cell]
 

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from multiplexwalk.errors import ConvergenceError
-from multiplexwalk.numerics.dense import ROW_BYTES, aligned_zeros
+from multiplexwalk.numerics.dense import ROW_BYTES, aligned
 from multiplexwalk.numerics.products import COMPILED_ENTRIES, band_product
 from multiplexwalk.numerics.sparse import Matrix, as_dense, stored, with_stored
 from multiplexwalk.runtime.threads import ThreadPool, limit_threads, spans
@@ -81,9 +81,7 @@ class _Subspace:
     def __init__(
         self, matrix: Matrix, block: np.ndarray, dtype: DTypeLike, pool: ThreadPool | None
     ) -> None:
-        self.block, self._spare = (
-            aligned_zeros(len(block), block.shape[1], dtype) for _ in range(2)
-        )
+        self.block, self._spare = (aligned(len(block), block.shape[1], dtype) for _ in range(2))
         self.block[:] = block
         self._matrix = with_stored(matrix, stored(matrix).astype(dtype, copy=False))
         is_compiled = self.block[0].nbytes == ROW_BYTES and matrix.size >= COMPILED_ENTRIES

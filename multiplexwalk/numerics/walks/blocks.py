@@ -3,25 +3,18 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from multiplexwalk.numerics.dense import ROW_BYTES, aligned_zeros
+from multiplexwalk.numerics.dense import ROW_BYTES, aligned
 from multiplexwalk.numerics.walks.stages import Exchange
 
 # Walks that advance side by side in float64, reading the matrix once for all.
 WIDTH = ROW_BYTES // 8
 
 
-def aligned_empty(n_rows: int, n_columns: int, dtype: type) -> np.ndarray:
-    """Like `aligned_zeros`, for an array that is about to be filled."""
-    buffer: np.ndarray = np.empty(n_rows * n_columns + 16, dtype)
-    first = -buffer.ctypes.data % 64 // buffer.itemsize
-    return buffer[first : first + n_rows * n_columns].reshape(n_rows, n_columns)
-
-
 class Block:
     """`scores` has a row for each state and a column for each walk."""
 
     def __init__(self, n_states: int, n_walks: int, dtype: type = float) -> None:
-        self.scores = aligned_zeros(n_states, n_walks, dtype)
+        self.scores = aligned(n_states, n_walks, dtype)
 
     def begin_sweep(self, is_moving: np.ndarray) -> None:
         """The other walks will keep their scores."""

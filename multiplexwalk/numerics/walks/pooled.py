@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from multiplexwalk.numerics.sparse import (
+    block_diagonal,
     entry_rows,
     from_rows,
     index_type,
@@ -182,19 +183,3 @@ class PooledSteps:
         places = np.divmod(changes.added.indices, self.n_states)
         added = sparse.csr_array((changes.added.data, places), shape=self.matrix.shape)
         return replace(self, matrix=scale_rows(self.matrix, is_kept) + added)
-
-
-def block_diagonal(
-    blocks: Sequence[sparse.csr_array], below: sparse.csr_array | None = None
-) -> sparse.csr_array:
-    """Like `sparse.block_diag`, but far quicker, and with further rows `below`."""
-    firsts = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
-    index, width = index_type(firsts[-1]), firsts.pop()
-    moved = [
-        sparse.csr_array(
-            (block.data, np.add(block.indices, first, dtype=index), block.indptr),
-            shape=(block.shape[0], width),
-        )
-        for block, first in zip(blocks, firsts, strict=True)
-    ]
-    return sparse.vstack(moved if below is None else [*moved, below], format="csr")

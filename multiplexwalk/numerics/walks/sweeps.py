@@ -10,10 +10,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from multiplexwalk.numerics.compiled import compiled
-from multiplexwalk.numerics.dense import ROW_BYTES
+from multiplexwalk.numerics.dense import ROW_BYTES, aligned
 from multiplexwalk.numerics.vector_product import multiply_rows
 from multiplexwalk.numerics.vector_rows import absolute, add_product, load, prefetch, store, zeros
-from multiplexwalk.numerics.walks.blocks import Block, aligned_empty
+from multiplexwalk.numerics.walks.blocks import Block
 from multiplexwalk.numerics.walks.stages import Exchange
 
 # States that are summed in the scores' own precision, or turned from rows into columns, at a time.
@@ -33,7 +33,7 @@ class CompiledBlock(Block):
         self._moving = is_moving[None].astype(float)
 
     def multiply(self, matrix: csr_array, factor: float) -> np.ndarray:
-        product = aligned_empty(matrix.shape[0], self.scores.shape[1], self._precision)
+        product = aligned(matrix.shape[0], self.scores.shape[1], self._precision, np.empty)
         multiply_rows(matrix.indptr, matrix.indices, matrix.data, self.scores, factor, product)
         return product
 
@@ -49,13 +49,12 @@ class CompiledBlock(Block):
         `parts` yields what `store` takes, and multiplies as it goes. Here that is done in float64,
         so the scores and their correction together are more precise than either.
         """
-        residual = aligned_empty(*self.scores.shape, self.scores.dtype.type)
+        residual = aligned(len(self.scores), self.scores.shape[1], self.scores.dtype, np.empty)
         self._precision = np.float64
         for rows, reached, exchange in parts:
             self._update(rows, reached, exchange, residual[:0], residual[rows], True)
         self._rough, self._residual, self._precision = self.scores, residual, residual.dtype.type
-        self.scores = aligned_empty(*residual.shape, self._precision)
-        self.scores[:] = 0
+        self.scores = aligned(len(residual), residual.shape[1], self._precision)
 
     def _update(
         self,
