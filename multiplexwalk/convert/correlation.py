@@ -1,6 +1,5 @@
 """From a table to a layer that links its correlated columns."""
 
-from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -9,9 +8,9 @@ import pandas as pd
 from multiplexwalk.checks import (
     counted,
     preview,
-    quoted,
     require_choice,
     require_count,
+    require_share,
     require_unique,
 )
 from multiplexwalk.convert.edge_attributes import edge_ends
@@ -24,6 +23,7 @@ from multiplexwalk.numerics.sparse import as_dense, relabel, with_data
 from multiplexwalk.omics.assays import ONE_ASSAY, judge_assay
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.runtime.memory import require_memory
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import warn
 
 _NEIGHBORS = 10
@@ -31,6 +31,7 @@ _NEIGHBORS = 10
 _AGREEMENT = 0.7
 
 
+@working("Building the layer")
 def correlation_layer(
     table: FeatureMatrix,
     n_neighbors: int | Literal["auto"] | None,
@@ -66,8 +67,8 @@ def correlation_layer(
 def _neighbor_count(
     n_neighbors: int | Literal["auto"] | None, threshold: float | None
 ) -> int | None:
-    if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
-        raise InputError(f"threshold must be a number in [0, 1]; found {quoted(threshold)}.")
+    if threshold is not None:
+        require_share("threshold", threshold)
     if n_neighbors == "auto":
         return _NEIGHBORS if threshold is None else None
     if n_neighbors is None:

@@ -88,6 +88,7 @@ class _Tabulator:
         self._links = graph.links
         self._layer_labels, self._link_labels = self._name_interactions()
         self._blocks: list[_Block] = []
+        self._n_edges = 0
         self._edge_attributes: list[_EdgeAttributes] = []
         self._pruned_to: set[int] = set()
 
@@ -233,7 +234,8 @@ class _Tabulator:
         """
         source, target, weight = sources[ends[0]], targets[ends[1]], ends[2]
         is_kept = (source >= 0) & (target >= 0)
-        first = sum(len(block.weight) for block in self._blocks)
+        first = self._n_edges
+        self._n_edges += int(is_kept.sum())
         kept = slice(None) if is_kept.all() else is_kept
         self._blocks.append(_Block(source[kept], target[kept], weight[kept], directed, interaction))
         return np.where(is_kept, first + is_kept.cumsum() - 1, -1)

@@ -17,11 +17,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from multiplexwalk.runtime.staging import PathLike, atomic_path
-from multiplexwalk.runtime.threads import run_threads
+from multiplexwalk.runtime.threads import run_threads, spans
 
 Escape = Callable[[str], str]
 
-_BLOCK_ROWS = 2**14
+# A block has about this many cells. Each field has a cost in each block, so many get more rows.
+_BLOCK_CELLS, _ROWS_OF_MANY_FIELDS = 2**17, 2**10
 # Text that no format changes, other than by quoting it.
 _ORDINARY = r"^\w[\w .:@+-]*$"
 # Arrow's default allocator would hold on to several times the memory in use.
@@ -116,8 +117,7 @@ class Field:
         taken._rows = rows
         return taken
 
-    def block(self, start: int) -> pa.Array:
-        span = slice(start, start + _BLOCK_ROWS)
+    def block(self, span: slice) -> pa.Array:
         values = self._values[span] if self._rows is None else self._values.take(self._rows[span])
         if self._labels is not None:
             return self._labels.take(values)
@@ -130,20 +130,36 @@ class Field:
         return _join(self._before, text, ending)
 
 
-Row = list[Field | str]
+class Numbers:
+    """Neighbouring columns of numbers as one field, however many they are."""
+
+    def __init__(self, values: np.ndarray, separator: str) -> None:
+        self._values, self._separator, self.width = values, separator, values.shape[1]
+
+    def block(self, span: slice) -> pa.Array:
+        cells = Field(pa.array(self._values[span].ravel(), from_pandas=True)).block(slice(None))
+        starts = np.arange(0, len(cells) + 1, self.width)
+        return pc.binary_join(
+            pa.ListArray.from_arrays(starts, cells.fill_null("")), self._separator
+        )
+
+
+Row = list[Field | Numbers | str]
 
 
 def write_rows(stream: BinaryIO, parts: Row, n_rows: int, separator: str = "") -> None:
     """Write `parts` side by side for each row, with `separator` between rows."""
 
-    def block(start: int) -> pa.Buffer:
-        cells = [part.block(start) if isinstance(part, Field) else part for part in parts]
+    def block(span: slice) -> pa.Buffer:
+        cells = [part if isinstance(part, str) else part.block(span) for part in parts]
         rows = _join(separator, *cells, null_handling="replace")
         _, offsets, text = rows.buffers()
         end = np.frombuffer(offsets, np.int32)[len(rows)]
-        return text[0 if start else len(separator) : end]
+        return text[0 if span.start else len(separator) : end]
 
-    for text in run_threads(block, range(0, n_rows, _BLOCK_ROWS)):
+    width = sum(part.width if isinstance(part, Numbers) else 1 for part in parts)
+    size = max(_BLOCK_CELLS // max(width, 1), min(len(parts), _ROWS_OF_MANY_FIELDS))
+    for text in run_threads(block, spans(n_rows, size)):
         stream.write(text)
 
 

@@ -13,9 +13,7 @@ def read(stream: IO[bytes]) -> GraphTables:
     except nx.NetworkXError as error:
         raise ValueError(error) from error
     edges = list(graph.edges(data=True))
-    nodes = table_of([_flat(own) for _, own in graph.nodes(data=True)]).set_axis(
-        list(map(str, graph))
-    )
+    nodes = table_of([_flat(own) for own in graph.nodes.values()]).set_axis(list(map(str, graph)))
     ends = [str(edge[0]) for edge in edges], [str(edge[1]) for edge in edges]
     return GraphTables.parsed(
         nodes, table_of([_flat(e[2]) for e in edges]), ends, graph.is_directed(), {}

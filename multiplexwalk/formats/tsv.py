@@ -3,18 +3,33 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
 
+import numpy as np
 import pandas as pd
 
-from multiplexwalk.formats.cells import Field, Row, output, split_name, typed, write_rows
+from multiplexwalk.formats.cells import (
+    Escape,
+    Field,
+    Numbers,
+    Row,
+    output,
+    split_name,
+    typed,
+    write_rows,
+)
 from multiplexwalk.formats.graph_tables import GraphTables
+from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.staging import PathLike
 
 # A signed number or a run of signs, such as the grade "++", computes nothing.
 _FORMULA = re.compile(r"(?![+-]+\Z|[+-][\d.]+([eE][+-]?\d+)?\Z)\s*[=+@-]")
+_NUMBER_TYPES = {np.dtype("f4"): "f8", np.dtype("f8"): "f8", np.dtype("i8"): "i8"}
 
 
+@working("Writing")
 def write_table(frame: pd.DataFrame | pd.Series, path: PathLike, index: bool = True) -> None:
     """Write a table as tab-separated UTF-8 text, whole or not at all.
 
@@ -41,16 +56,27 @@ def write_table(frame: pd.DataFrame | pd.Series, path: PathLike, index: bool = T
     """
     table = frame.to_frame() if isinstance(frame, pd.Series) else frame
     levels = [table.index.get_level_values(i) for i in range(table.index.nlevels if index else 0)]
-    columns = [*levels, *(column for _, column in table.items())]
     separator = "," if re.search(r"(?i)\.csv(\.\w+)?$", str(path)) else "\t"
     cell = partial(_cell, separator=separator)
-    header = ["" if column.name is None else cell(str(column.name)) for column in columns]
-    parts: Row = []
-    for position, column in enumerate(columns, 1):
-        parts += [Field(typed(column), cell), separator if position < len(columns) else "\n"]
+    names = [*(level.name for level in levels), *table.columns]
+    header = ["" if name is None else cell(str(name)) for name in names]
+    fields = [*(Field(typed(level), cell) for level in levels), *_fields(table, cell, separator)]
+    parts: Row = [part for field in fields for part in (field, separator)]
+    parts[-1:] = ["\n"]
     with output(path) as stream:
         stream.write((separator.join(header) + "\n").encode())
-        write_rows(stream, parts, len(table) if columns else 0)
+        write_rows(stream, parts, len(table) if fields else 0)
+
+
+def _fields(table: pd.DataFrame, cell: Escape, separator: str) -> Iterator[Field | Numbers]:
+    stop = 0
+    for number_type, alike in groupby(map(_NUMBER_TYPES.get, table.dtypes)):
+        start, stop = stop, stop + len(list(alike))
+        run = table.iloc[:, start:stop]
+        if number_type:
+            yield Numbers(run.to_numpy(number_type), separator)
+        else:
+            yield from (Field(typed(column), cell) for _, column in run.items())
 
 
 def write(tables: GraphTables, path: PathLike) -> None:

@@ -26,8 +26,13 @@ from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.remarks import Remarks, warn
 from multiplexwalk.runtime.staging import PathLike
 
-_READERS = {".graphml": graphml.read, ".xml": graphml.read, ".cx2": cx2.read, ".cyjs": cyjs.read}
-_READERS[".gml"] = gml.read
+_READERS = {
+    ".graphml": graphml.read,
+    ".xml": graphml.read,
+    ".cx2": cx2.read,
+    ".cyjs": cyjs.read,
+    ".gml": gml.read,
+}
 _UNREAD = {
     ".cx": "CX, version 1. Save it as CX2, from Cytoscape or NDEx",
     ".xgmml": "XGMML. Open it in Cytoscape, and save it as CX2 or GraphML",

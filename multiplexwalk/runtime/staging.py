@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from multiplexwalk import __version__
 from multiplexwalk.errors import InputError
+from multiplexwalk.runtime.progress import working
 
 PathLike = str | os.PathLike[str]
 
@@ -106,6 +107,7 @@ class Draft:
         self._command, self._parameters = command, dict(parameters or {})
         self._inputs = {name: _absolute(path) for name, path in (inputs or {}).items()}
 
+    @working("Taking checksums")
     def _write_manifest(self) -> None:
         names = self.names
         manifest = {
@@ -206,6 +208,7 @@ def _locked(folder: Path) -> Iterator[None]:
         _remove_empty(created)
 
 
+@working("Checking the earlier results")
 def _published(folder: Path, manifest: Path | None = None) -> list[str]:
     """The files in `folder` that are still as the run of this manifest wrote them."""
     try:

@@ -108,3 +108,14 @@ def test_a_csv_file_has_commas(tmp_path):
     table = pd.DataFrame({"a,b": [1.5, 2.5], "c": ["x,y", "z"]}, ["p", "q"])
     mw.write_table(table, tmp_path / "table.csv")
     assert pd.read_csv(tmp_path / "table.csv", index_col=0).equals(table)
+
+
+def test_runs_of_numbers_are_written_as_pandas_writes_them(tmp_path, monkeypatch):
+    monkeypatch.setattr("multiplexwalk.formats.cells._BLOCK_CELLS", 100)
+    rng = np.random.default_rng(0)
+    floats = rng.choice([0.25, -3.0, np.nan, np.inf], (50, 6))
+    table = pd.DataFrame(floats, columns=list("abcdef")).rename_axis("row")
+    table.insert(2, "text", "x")
+    table = table.assign(g=np.arange(50), h=-7, i=np.float32(0.5))
+    mw.write_table(table, tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == table.to_csv(lineterminator="\n")

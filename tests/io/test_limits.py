@@ -17,8 +17,9 @@ linux = pytest.mark.skipif(not psutil.LINUX, reason="needs Linux's limits")
 def refusal(call, headroom=2**30):
     """The error of a call in a process that may take only that much more memory."""
     script = f"""
-import resource, psutil, numpy, multiplexwalk as mw
+import resource, psutil, numpy, pyarrow, multiplexwalk as mw
 mw.read_table, mw.fusion.run, numpy.ones((300, 300)) @ numpy.ones((300, 300))
+pyarrow.allocate_buffer(1)  # its allocator reserves a GiB at first use, if that fits
 limit = psutil.Process().memory_info().data + {headroom}
 resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
 try:
