@@ -145,6 +145,7 @@ def test_the_cluster_does_the_work_and_gives_the_same_result(client, jobs, name)
 @pytest.mark.parametrize("name", SURVIVORS)
 def test_a_killed_worker_changes_nothing(client, jobs, name, monkeypatch):
     monkeypatch.setattr(feature_blocks, "_BLOCK_VALUES", 600)
+    monkeypatch.setattr("multiplexwalk.numerics.walks.solver._BLOCK_SCORES", 1)  # many tasks
     expected, victim = jobs[name](), arm_one(client)
     with joblib.parallel_config(backend="dask"):
         pd.testing.assert_frame_equal(jobs[name](), expected, rtol=1e-9, atol=1e-14)
