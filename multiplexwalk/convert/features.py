@@ -123,8 +123,8 @@ def _similarity_graph(
         else {"search": "approximate", "recall": found.recall}
     )
     if not is_sorted:
-        places = order.argsort()
-        found = Neighbors(order.astype(np.int32)[found.indices[places]], found.distances[places])
+        places, indices = order.argsort(), order.astype(np.int32).take(found.indices)
+        found = Neighbors(indices.take(places, axis=0), found.distances.take(places, axis=0))
     adjacency = kernels.neighbor_graph(
         found, recipe.n_neighbors, mutual=recipe.mutual, n_jobs=n_jobs, **shape
     )

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import reduce
 from itertools import product
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -242,13 +244,14 @@ def _push(
     groups = walk.seed_groups()
     exact_sum, solver = _exact_sum(walk, groups, restart), walk.forward_push(restart)
     threshold = max(_PUSH_THRESHOLD * restart**2, _FINEST_THRESHOLD)
-    first, *others = (
+    parts = [
         solver.ends(
             *group, threshold=threshold, max_entries=_MAX_LINKS, tie_rank=tie_rank, n_jobs=n_jobs
         )
         for group in groups
-    )
-    ends = sum(others, first)
+    ]
+    del solver
+    ends = reduce(add, (sparse.vstack(bands, "csr") for bands in parts))
     return ends, max(0.0, float(1 - ends.data.sum() / exact_sum))
 
 

@@ -117,7 +117,8 @@ def _settle(links: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Move each node to the cluster that holds most of its links, for that cluster's size."""
     k = labels.max() + 1
     for _ in range(_SETTLING_STEPS):
-        ties = links @ np.eye(k)[labels]
+        by_cluster = (links.data, labels.astype(links.indices.dtype)[links.indices], links.indptr)
+        ties = sparse.csr_array(by_cluster, shape=(len(labels), k)).toarray()
         pull = ties * divide(1.0, np.sqrt(ties.sum(axis=0)))
         moved = np.where(pull.any(axis=1), pull.argmax(axis=1), labels)
         if np.array_equal(moved, labels) or not np.bincount(moved, minlength=k).all():

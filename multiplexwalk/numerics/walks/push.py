@@ -9,6 +9,8 @@ from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.threads import run_threads, spans
 
 _BLOCK = 4096
+# Each product of a block also passes over all the states, so there must be few blocks.
+_MOST_BLOCKS = 20
 # Without a restart to speak of, mass would circle in a small group for ever.
 _MAX_ROUNDS = 20
 
@@ -49,8 +51,8 @@ class ForwardPush:
         max_entries: int,
         tie_rank: np.ndarray,
         n_jobs: int | None,
-    ) -> sparse.csr_array:
-        """A lower bound on `scores @ readout`, with each row's `max_entries` largest.
+    ) -> list[sparse.csr_array]:
+        """A lower bound on `scores @ readout` in bands, with each row's `max_entries` largest.
 
         Mass that arrives somewhere in less than `threshold` of its start takes no further step.
         """
@@ -70,11 +72,11 @@ class ForwardPush:
             return strongest(ended, max_entries, tie_rank)
 
         n_starts = starts.shape[0]
+        size = min(max(_BLOCK, n_starts // _MOST_BLOCKS), -(-n_starts // 2))
         # A fine threshold spreads each start widely, so fewer are held at once.
-        size = min(int(_BLOCK * min(1, 200 * threshold)), -(-n_starts // 2))
+        size = int(size * min(1, 200 * threshold))
         blocks = spans(n_starts, size)
-        parts = with_progress(run_threads(walk, blocks, n_jobs=n_jobs), len(blocks), "Walks")
-        return sparse.vstack(list(parts), "csr")
+        return list(with_progress(run_threads(walk, blocks, n_jobs=n_jobs), len(blocks), "Walks"))
 
 
 def _sorted(matrix: sparse.csr_array) -> sparse.csr_array:
