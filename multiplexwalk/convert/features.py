@@ -13,7 +13,7 @@ from multiplexwalk.errors import InputError
 from multiplexwalk.names import name_order
 from multiplexwalk.numerics.neighbors import distances, kernels
 from multiplexwalk.numerics.neighbors.search import SEARCHES, Neighbors, nearest_neighbors
-from multiplexwalk.numerics.sparse import Matrix, as_dense, from_dense, relabel, stored
+from multiplexwalk.numerics.sparse import Matrix, as_dense, from_dense, stored
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.omics.preprocessing import Preprocessed
 from multiplexwalk.runtime.memory import require_memory

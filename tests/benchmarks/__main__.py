@@ -11,7 +11,14 @@ from pathlib import Path
 from tests.benchmarks import page
 from tests.benchmarks.harness import BENCHMARKS, Skip, run
 
-MODULES = ("bench_fusion", "bench_cells", "bench_walk", "bench_analysis", "bench_study", "bench_files")
+MODULES = (
+    "bench_fusion",
+    "bench_cells",
+    "bench_walk",
+    "bench_analysis",
+    "bench_study",
+    "bench_files",
+)
 
 
 def run_all(entries, path):
