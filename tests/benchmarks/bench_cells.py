@@ -80,7 +80,7 @@ def cite_seq(folder):
     )
 
 
-@benchmark("cells", "The same for 200,000 cells")
+@benchmark("cells", "200,000 such cells, to clusters")
 def atlas(folder):
     *tables, types = simulated_cells(200_000)
     return Contest(

@@ -126,7 +126,7 @@ def release_contest(n_samples):
     return Contest(job, [Peer("Release 0.1.0 with faiss", job, python=python)], check)
 
 
-@benchmark("subtypes", "The same, beside the first release")
+@benchmark("subtypes", "Tables to subtypes, 100,000 narrow samples, beside the first release")
 def large_release(folder):
     return release_contest(100_000)
 

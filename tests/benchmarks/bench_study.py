@@ -60,7 +60,7 @@ def example(folder):
         return f"{len(ours)} files, among them all {len(theirs)} of the release"
 
     return Contest(
-        subtype("--example", "-o", folder / "ours"), [Peer("Our first release", released)], check
+        subtype("--example", "-o", folder / "ours"), [Peer("Release 0.1.0", released)], check
     )
 
 
