@@ -25,13 +25,15 @@ from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.omics.prepared import Prepared
 from multiplexwalk.omics.preprocessing import MAX_MISSING, Preprocessed, preprocess
 from multiplexwalk.runtime.progress import working
-from multiplexwalk.runtime.threads import limit_threads
+from multiplexwalk.runtime.threads import limit_threads, run_threads
 
 Setting = TypeVar("Setting")
 # One value for all layers, or a value for each of the layers that it names.
 PerLayer: TypeAlias = Setting | Mapping[str, Setting]
 
 _MAX_NEIGHBORS = 20
+# Tables of up to this many values are prepared side by side. A larger one has every thread.
+_SMALL_TABLE = 2**21
 # Tied samples are set apart by this much in this many extra directions.
 _JITTER, _JITTER_WIDTH = 0.004, 8
 
@@ -81,7 +83,10 @@ def prepare_tables(
 
     if complete_cases:
         return prepare_complete_cases(tables, prepare)
-    return {name: prepare(name, table) for name, table in tables.items()}
+    if any(table.values.size > _SMALL_TABLE for table in tables.values()):
+        return {name: prepare(name, table) for name, table in tables.items()}
+    prepared = run_threads(lambda named: prepare(*named), list(tables.items()), n_jobs=n_jobs)
+    return dict(zip(tables, prepared, strict=True))
 
 
 def _prepare(table: FeatureMatrix, options: LayerOptions) -> Prepared:
