@@ -29,6 +29,11 @@ def name_rank(names: pd.Index) -> np.ndarray:
     return name_order(names).argsort()
 
 
+def is_among(names: pd.Index, known: pd.Index) -> np.ndarray:
+    """`names.isin(known)` for distinct `known` names. That method converts text one by one."""
+    return known.get_indexer(names) >= 0
+
+
 def own_names(names: Collection[Hashable]) -> pd.Index:
     """A copy that no later change to the user's array or index can reach."""
     return pd.Index(names).copy(deep=True)

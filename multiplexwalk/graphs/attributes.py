@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from multiplexwalk.checks import counted, preview, require_unique
 from multiplexwalk.convert.edge_attributes import with_room_for_gaps
 from multiplexwalk.errors import InputError
+from multiplexwalk.names import is_among
 from multiplexwalk.omics.labels import Column
 
 
@@ -22,13 +23,8 @@ def attribute_table(attributes: pd.DataFrame | None, nodes: pd.Index) -> pd.Data
 
 def table_over(attributes: pd.DataFrame, nodes: pd.Index) -> pd.DataFrame:
     """A row for each of `nodes`, of gaps for those that are not described."""
-    is_whole = attributes.index.equals(nodes) or _are_among(nodes, attributes).all()
+    is_whole = attributes.index.equals(nodes) or is_among(nodes, attributes.index).all()
     return (attributes if is_whole else with_room_for_gaps(attributes)).reindex(nodes)
-
-
-def _are_among(nodes: pd.Index, table: pd.DataFrame) -> np.ndarray:
-    """`nodes.isin` is slow on text, as it converts the other names one by one."""
-    return table.index.get_indexer(nodes) >= 0
 
 
 def attach(
@@ -47,7 +43,7 @@ def attach(
     for addition in additions:
         require_unique(addition.index, "the attribute table's node names")
         require_unique(addition.columns, "attribute names")
-        if not _are_among(nodes, addition).any():
+        if not is_among(nodes, addition.index).any():
             raise InputError(
                 f"the attribute table's index ({preview(addition.index, 3)}) names none of the "
                 f"nodes ({preview(nodes, 3)}). Index it by node name."

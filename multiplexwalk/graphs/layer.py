@@ -31,7 +31,7 @@ from multiplexwalk.graphs.attributes import (
 )
 from multiplexwalk.graphs.base import Graph, KeptEdges
 from multiplexwalk.graphs.editing import with_fewer_edges
-from multiplexwalk.names import Names, as_list, locate, name_rank
+from multiplexwalk.names import Names, as_list, is_among, locate, name_rank
 from multiplexwalk.numerics.partitions import number_by_size
 from multiplexwalk.numerics.sparse import (
     relabel,
@@ -780,7 +780,7 @@ class Layer(Graph):
         return (
             self._directed == other._directed
             and len(self) == len(other)
-            and bool((other._nodes.get_indexer(self._nodes) >= 0).all())
+            and bool(is_among(self._nodes, other._nodes).all())
             and (self._adjacency != other.aligned(self._nodes)).nnz == 0
             and same_attributes(self.attributes, other.attributes)
             and same_attributes(self._edge_attributes, other._attributes_of_edges(self))

@@ -35,7 +35,7 @@ from multiplexwalk.graphs.coupling import (
 from multiplexwalk.graphs.editing import aggregated_attributes
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.supra import SupraBlocks
-from multiplexwalk.names import Names, as_list, locate, name_rank, require_known, union
+from multiplexwalk.names import Names, as_list, is_among, locate, name_rank, require_known, union
 from multiplexwalk.numerics.sparse import divide, relabel, without_diagonal
 from multiplexwalk.omics.cohort import Tables, named_tables
 from multiplexwalk.omics.covariates import Covariates
@@ -650,7 +650,7 @@ class Multiplex(Graph, Mapping[str, Layer]):
         {'ppi': ['A', 'B'], 'pathway': ['B']}
         """
         kept = self._nodes[locate(as_list(nodes), self._nodes)]
-        return self._map(lambda layer: layer.subgraph(kept[layer.nodes.get_indexer(kept) >= 0]))
+        return self._map(lambda layer: layer.subgraph(kept[is_among(kept, layer.nodes)]))
 
     def neighborhood(self, nodes: Names, *, steps: int = 1) -> Self:
         """Keep the part of the multiplex that lies around some nodes.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from multiplexwalk.checks import counted, preview, require_unique
 from multiplexwalk.errors import InputError
+from multiplexwalk.names import is_among
 
 
 class HasLabels(Protocol):
@@ -53,7 +54,7 @@ def matched[Indexed: (pd.Series, pd.DataFrame)](
     require_unique(values.index, f"the sample ids of the {what}")
     if len(samples) and samples.equals(values.index):
         return values
-    if not (values.index.get_indexer(samples) >= 0).any():
+    if not is_among(samples, values.index).any():
         raise InputError(
             f"the {what} and the subtypes have no sample ids in common: the {what} has "
             f"{preview(values.index, 3) or 'none'}, the subtypes have "

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 
 from multiplexwalk.checks import quoted, require_count
 from multiplexwalk.errors import InputError
+from multiplexwalk.names import is_among
 from multiplexwalk.numerics.scaling import z_scores
 from multiplexwalk.omics.cohort import Tables
 from multiplexwalk.omics.labels import Labels, in_order, matched
@@ -220,7 +221,7 @@ def oncoprint(
     """
     require_count("n_features", n_features)
     tables, ordered = ordered_samples({"features": table}, labels)
-    ordered = ordered[tables["features"].samples.get_indexer(ordered.index) >= 0]
+    ordered = ordered[is_among(ordered.index, tables["features"].samples)]
     tests = differential(tables, ordered).dropna(subset="effect")
     if tests["frequency"].isna().any():
         other = quoted(tests["feature"][tests["frequency"].isna()].iloc[0])

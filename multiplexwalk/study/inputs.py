@@ -8,7 +8,7 @@ import pandas as pd
 
 from multiplexwalk.checks import counted, preview, require_unique
 from multiplexwalk.errors import InputError
-from multiplexwalk.names import as_list
+from multiplexwalk.names import as_list, is_among
 from multiplexwalk.omics.cohort import Cohort, all_samples
 from multiplexwalk.omics.labels import Labels, matched, named_labels
 from multiplexwalk.omics.matrix import FeatureMatrix
@@ -118,8 +118,7 @@ def own_labels(
             f"left out {counted(len(unlabelled), 'sample')} without a label: {preview(unlabelled)}."
         )
         tables = {
-            name: own.take(grouping.samples.get_indexer(own.samples) >= 0)
-            for name, own in tables.items()
+            name: own.take(is_among(own.samples, grouping.samples)) for name, own in tables.items()
         }
     names = pd.Series(grouping.names).convert_dtypes().to_numpy(object)
     return tables, pd.Series(names[grouping.codes].tolist(), grouping.samples, name="subtype")

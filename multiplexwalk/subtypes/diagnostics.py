@@ -16,7 +16,7 @@ from multiplexwalk.fusion.recommended import fuse
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.network import require_layer, require_multiplex
-from multiplexwalk.names import locate, name_rank
+from multiplexwalk.names import is_among, locate, name_rank
 from multiplexwalk.numerics import partitions
 from multiplexwalk.numerics.sparse import divide, entry_rows, normalize_rows, without_diagonal
 from multiplexwalk.numerics.top_k import strongest
@@ -104,7 +104,7 @@ def layer_support(multiplex: Multiplex, labels: Labels, *, n_neighbors: int = 10
     columns = {}
     for name, layer in multiplex.items():
         edges = strongest(without_diagonal(layer.aligned(grouping.samples)), n_neighbors, tie_rank)
-        columns[name] = _support(edges, grouping, layer.nodes.get_indexer(grouping.samples) >= 0)
+        columns[name] = _support(edges, grouping, is_among(grouping.samples, layer.nodes))
     samples = pd.DataFrame(columns, grouping.samples).rename_axis(columns="layer")
     return LayerSupport(samples.groupby(grouping.codes).mean().set_axis(grouping.names), samples)
 

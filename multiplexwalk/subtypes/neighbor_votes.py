@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from multiplexwalk.convert.omics_layers import default_neighbors
-from multiplexwalk.names import name_order
+from multiplexwalk.names import is_among, name_order
 from multiplexwalk.numerics.neighbors.distances import EuclideanSpace
 from multiplexwalk.numerics.sparse import Matrix, stack
 from multiplexwalk.numerics.top_k import smallest
@@ -43,7 +43,7 @@ def subtype_probabilities(
         if len(rows) > 1 and len(new.samples):
             places = patients.get_indexer(new.samples)
             votes = _votes(training.values[rows], np.eye(k)[codes], new.values, n_jobs)
-            own[training.samples.get_indexer(reference.samples) >= 0, layer] = votes[: len(rows)]
+            own[is_among(reference.samples, training.samples), layer] = votes[: len(rows)]
             theirs[places, layer], has_layer[places, layer] = votes[len(rows) :], True
     chances = np.full((len(patients), k), np.nan)
     patterns, members = np.unique(has_layer, axis=0, return_inverse=True)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from multiplexwalk.names import is_among
 from multiplexwalk.numerics.neighbors.distances import squared_lengths
 from multiplexwalk.omics.matrix import FeatureMatrix
 from multiplexwalk.subtypes.grouping import Grouping
@@ -57,7 +58,7 @@ def _places(
             for is_in in (codes == first, codes == second)
         )
         weight = weights.get(name, 1) / table.values.var(axis=0).sum()
-        is_present = table.samples.get_indexer(pair.samples) >= 0
+        is_present = is_among(pair.samples, table.samples)
         along[is_present] += weight * np.einsum("ij,ij->i", points - start, end - start)
         length[is_present] += weight * squared_lengths(end - start)
     return along[length > 0] / length[length > 0]
