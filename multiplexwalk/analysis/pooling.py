@@ -42,7 +42,7 @@ def pooled_partition(
     modularity = Modularity.of_layers(layers, directed, resolution)
     optimum = modularity.of(labels)
     searches = (best(slice(number, number + 1)) for number in linked)
-    apart = list(with_progress(searches, len(linked), "Layers"))
+    apart = list(with_progress(searches, "Layers", len(linked)))
     crossed = _crossed(apart, modularity)
     is_finer = _effective_number(crossed) >= _CROSSED * max(map(_effective_number, apart))
     if is_finer and modularity.of(crossed) >= _OF_OPTIMUM * optimum:

@@ -70,7 +70,7 @@ def rewire[Graph: (Layer, Multiplex)](
         return _rewired(own.layers[name], swaps_per_edge, rng, subject)
 
     names = sorted(own.layers, key=lambda name: -own.layers[name].adjacency.nnz)
-    results = with_progress(run_threads(rewired, names, n_jobs=n_jobs), len(names), "Layers")
+    results = with_progress(run_threads(rewired, names, n_jobs=n_jobs), "Layers", len(names))
     layers = dict(zip(names, results, strict=True))
     own = replace(own, layers={name: layers[name] for name in own.layers})
     return cast(Graph, assemble(replace(parts, kinds={None: own})))

@@ -33,7 +33,7 @@ PerLayer: TypeAlias = Setting | Mapping[str, Setting]
 
 _MAX_NEIGHBORS = 20
 # Tables of up to this many values are prepared side by side. A larger one has every thread.
-_SMALL_TABLE = 2**21
+_SMALL_TABLE = 2**23
 # Tied samples are set apart by this much in this many extra directions.
 _JITTER, _JITTER_WIDTH = 0.004, 8
 
@@ -142,9 +142,8 @@ def _layer(
     rows = data.samples.get_indexer(ordered)
     rows = rows[(rows >= 0) & data.is_informative[rows]]
     # A sample's place in the content order serves as its name, which settles ties.
-    places = rows.argsort()
-    points, rows = _untied(data.values[rows])[places], rows[places]
-    table = FeatureMatrix(points, pd.Index(places), pd.RangeIndex(points.shape[1]))
+    points = _untied(data.values[rows])
+    table = FeatureMatrix(points, *map(pd.RangeIndex, points.shape))
     layer = similarity_layer(table, _recipe(options, len(rows)), n_jobs)
     about_data |= {"n_features": data.n_features, "n_components": data.shape[1]}
     about_data |= data.quality

@@ -231,7 +231,7 @@ def _iterate(walk: FusionTransition, restart: float, n_jobs: int | None) -> np.n
     solver = RestartSolver(walk.transition(), n_jobs=n_jobs)
     ends = np.zeros((n, n))
     tasks = list(product(groups, spans(n, _SEED_BLOCK)))
-    for (starts, readout), block in with_progress(iter(tasks), len(tasks), "Walks"):
+    for (starts, readout), block in with_progress(tasks, "Walks"):
         solution = solver.solve(starts[block], restart, n_jobs=n_jobs, job_size=n * len(groups))
         ends[block] += solution.scores @ readout
     return ends

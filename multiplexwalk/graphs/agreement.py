@@ -22,7 +22,7 @@ COLUMNS = ["layer", "other", "samples", "shared_edges", "expected", "fold", "z",
 # A layer this many times denser than a default one is compared by its strongest edges.
 _DENSE_FACTOR = 3
 # Only the span of the eigenvectors matters here, and that settles early.
-_ROUGH_TOLERANCE = 0.2
+_ROUGH_TOLERANCE = 0.03
 _BROADEST = 8
 _BROAD_SAMPLES = (4 * N_EIGENVECTORS, 100_000)
 

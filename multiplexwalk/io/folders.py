@@ -55,7 +55,7 @@ def read_folder(folder: Path, how: Reading, notes: Remarks) -> RawMatrix:
             return matrix
 
     def read_all(paths: list[Path]) -> Iterator[RawMatrix]:
-        return with_progress(run_threads(read, paths), len(paths), "Files")
+        return with_progress(run_threads(read, paths), "Files", len(paths))
 
     files = sample_files(folder)
     if not files:

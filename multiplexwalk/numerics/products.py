@@ -42,7 +42,7 @@ def edge_products(adjacency: sparse.csr_array, points: np.ndarray) -> np.ndarray
     if adjacency.nnz >= COMPILED_ENTRIES:
         from multiplexwalk.numerics.vector_product import end_products
 
-        multiply, size = end_products, _CACHED_ENTRIES
+        multiply, size = partial(end_products, axes=tuple(range(width))), _CACHED_ENTRIES
 
     def fill(edges: slice) -> None:
         products[:, edges] = multiply(points, rows[edges], adjacency.indices[edges]).T

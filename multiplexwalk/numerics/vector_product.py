@@ -50,14 +50,19 @@ def multiply_rows(
 
 
 @compiled
-def end_products(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """For each pair of rows, the inner products of their vectors of the same number."""
+def end_products(
+    points: np.ndarray, first: np.ndarray, second: np.ndarray, axes: tuple[int, ...]
+) -> np.ndarray:
+    """For each pair of rows, the inner products of their vectors of the same number.
+
+    The length of `axes` is known to the compiler, which then vectorises even a short sum.
+    """
     products = np.empty((len(first), points.shape[1]), points.dtype)
     for pair in range(len(first)):
         i, j = np.uintp(first[pair]), np.uintp(second[pair])
         for number in range(points.shape[1]):
             total = points.dtype.type(0)
-            for axis in range(points.shape[2]):
+            for axis in range(len(axes)):
                 total += points[i, number, axis] * points[j, number, axis]
             products[pair, number] = total
     return products

@@ -209,7 +209,7 @@ class SubtypeModel(Displayed):
         deviations = np.empty((len(usable), 2))
         scores, blocks = reading.scores, spans(len(usable), _BLOCK_ROWS)
         weighed = run_threads(lambda span: model.evidence(scores(values_of(usable[span]))), blocks)
-        for found, span in zip(with_progress(weighed, len(blocks), "Placing"), blocks, strict=True):
+        for found, span in zip(with_progress(weighed, "Placing", len(blocks)), blocks, strict=True):
             likelihoods[usable[span]] = model.sharpness * found.likelihoods
             deviations[span] = model.deviations(found)
         misfit[usable] = model.misfit(deviations)

@@ -133,7 +133,7 @@ def propagate(
         return 1 - np.searchsorted(pool, real * (1 - 1e-6)) / len(pool)
 
     pvalues, tests = np.ones(states.n_nodes), run_threads(pooled, bins, n_jobs=n_jobs)
-    for members, own in zip(bins, with_progress(tests, len(bins), "P-values"), strict=True):
+    for members, own in zip(bins, with_progress(tests, "P-values", len(bins)), strict=True):
         pvalues[members] = own
     columns = {
         "score": given,

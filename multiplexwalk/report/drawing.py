@@ -55,7 +55,7 @@ def writing_figures(
         stack.enter_context(matplotlib.rc_context(_STYLE))
         drawn, sent = Drawn({}, {}), {}
         figures = wanted()
-        for name, draw in with_progress(iter(figures.items()), len(figures), "Drawing"):
+        for name, draw in with_progress(figures.items(), "Drawing"):
             try:
                 # The study has already said what there is to say about its tables.
                 with held_warnings():
@@ -66,7 +66,7 @@ def writing_figures(
         yield drawn
         renderer = Renderer(fonts)
         # The two processes work from opposite ends until they meet.
-        for name in with_progress(reversed(sent), len(sent), "Saving figures"):
+        for name in with_progress(reversed(sent), "Saving figures"):
             figure, future = sent[name]
             files = (None if future.cancel() else future.result()) or renderer.render(figure)
             for suffix, content in files.items():

@@ -45,7 +45,7 @@ def run_tasks[Shared, Task, Result](
         results = run_threads(job, tasks, n_jobs=n_jobs)
     else:
         results = with_warnings(_run_on(backend, partial(run_alone, job), tasks, n_jobs))
-    return with_progress(results, len(tasks), progress)
+    return with_progress(results, progress, len(tasks))
 
 
 @contextmanager

@@ -2,9 +2,10 @@
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from operator import length_hint
 
 from multiplexwalk.runtime.threads import in_task
 
@@ -14,13 +15,16 @@ _DELAY = 1
 _has_clock: ContextVar[bool] = ContextVar("has_clock", default=False)
 
 
-def with_progress[Item](items: Iterator[Item], n_items: int, title: str | None) -> Iterator[Item]:
-    """Show a bar while the items are read, or just a count if `n_items` is 0."""
+def with_progress[Item](
+    items: Iterable[Item], title: str | None, n_items: int | None = None
+) -> Iterator[Item]:
+    """Show a bar while the items are read, or just a count if their number is unknown or 0."""
     if title is None or not _is_watched():
-        return items
+        return iter(items)
     from tqdm import tqdm
 
-    return iter(tqdm(items, desc=title, total=n_items, leave=False, delay=_DELAY))
+    total = length_hint(items) if n_items is None else n_items
+    return iter(tqdm(items, desc=title, total=total, leave=False, delay=_DELAY))
 
 
 @contextmanager

@@ -1,23 +1,20 @@
 """The one pool of threads, and the limits that `n_jobs` puts on it and on BLAS."""
 
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import islice
 from numbers import Integral
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from multiplexwalk.checks import quoted
 from multiplexwalk.errors import InputError
+from multiplexwalk.runtime.native_threads import native_limit
 from multiplexwalk.runtime.remarks import held_warnings, warn
-
-if TYPE_CHECKING:
-    from threadpoolctl import ThreadpoolController
 
 # A task's result, and its warnings.
 type Outcome[Result] = tuple[Result, list[str]]
@@ -29,11 +26,6 @@ _THREADED_ROWS = 600
 
 _enclosing_jobs: ContextVar[int | None] = ContextVar("enclosing_jobs", default=None)
 in_task: ContextVar[bool] = ContextVar("in_task", default=False)
-
-# BLAS has one pool for the process, so the strictest limit that any thread holds is in force.
-_blas_lock = threading.Lock()
-_blas_limits: list[int] = []
-_blas_limited = ExitStack()
 
 
 class _Future[Result](Protocol):
@@ -93,7 +85,7 @@ def limit_threads(n_jobs: int | None, *, n_rows: int = _THREADED_ROWS) -> Iterat
 
 def limit_blas(n_threads: int) -> AbstractContextManager[None]:
     """Lower the threads of BLAS and OpenMP, but not our own. In a task they are one already."""
-    return nullcontext() if in_task.get() else _native_limit(n_threads)
+    return nullcontext() if in_task.get() else native_limit(n_threads)
 
 
 def spans(n_items: int, size: int) -> list[slice]:
@@ -175,46 +167,6 @@ def stream[Task, Result](
     finally:
         for future in pending:
             future.cancel()
-
-
-@contextmanager
-def _native_limit(n_threads: int) -> Iterator[None]:
-    """threadpoolctl's limit, for blocks in several threads that may end in any order."""
-    libraries = _libraries(len(sys.modules))
-    # OpenMP's limit belongs to the calling thread, and rules any BLAS that is built on it.
-    with _lowered(libraries.select(user_api="openmp"), n_threads):
-        _hold_blas(libraries, _blas_limits.append, n_threads)
-        try:
-            yield
-        finally:
-            _hold_blas(libraries, _blas_limits.remove, n_threads)
-
-
-def _hold_blas(
-    libraries: "ThreadpoolController", change: Callable[[int], None], n_threads: int
-) -> None:
-    with _blas_lock:
-        before = min(_blas_limits, default=None)
-        change(n_threads)
-        if (strictest := min(_blas_limits, default=None)) != before:
-            _blas_limited.close()
-        # A library that was loaded since the limit began, such as SciPy's own, has escaped it.
-        blas = libraries.select(user_api="blas")
-        if strictest and any(library.num_threads > strictest for library in blas.lib_controllers):
-            _blas_limited.enter_context(_lowered(blas, strictest))
-
-
-def _lowered(libraries: "ThreadpoolController", n_threads: int) -> AbstractContextManager[object]:
-    in_use = [library.num_threads for library in libraries.lib_controllers]
-    return libraries.limit(limits=min(n_threads, max(in_use, default=1)))
-
-
-@lru_cache(maxsize=1)
-def _libraries(n_modules: int) -> "ThreadpoolController":
-    """Finding the loaded libraries takes milliseconds, so it is repeated only after an import."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 @cache

@@ -212,7 +212,7 @@ def leave_one_layer_out(
         run_tasks(_without_layer, shared, names[own], n_jobs=n_jobs)
         for own in spans(len(names), size)
     )
-    outcomes = list(with_progress(chain.from_iterable(batches), len(names), "Leaving out layers"))
+    outcomes = list(with_progress(chain.from_iterable(batches), "Leaving out layers", len(names)))
     rows = []
     for name, outcome in zip(names, outcomes, strict=True):
         if isinstance(outcome, InputError):

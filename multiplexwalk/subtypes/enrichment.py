@@ -240,7 +240,7 @@ def _subtypes_of_genes(
     """Each subtype in each layer that the sets speak of: its `leanings`, with genes' `position`."""
     layers = leanings(table).groupby("layer", sort=False, observed=True)
     parts = []
-    for layer, own in with_progress(iter(layers), layers.ngroups, "Matching genes"):
+    for layer, own in with_progress(layers, "Matching genes", layers.ngroups):
         codes, features = pd.factorize(own["feature"])
         universe = _Universe(features, gene_sets, min_size)
         if not universe.sets.empty:
@@ -249,7 +249,7 @@ def _subtypes_of_genes(
             parts += [(layer, subtype, universe, rows) for subtype, rows in by_subtype]
     if not parts:
         raise _no_match(table["feature"], gene_sets, min_size)
-    return with_progress(iter(parts), len(parts), "Gene sets")
+    return with_progress(parts, "Gene sets")
 
 
 def _best_first(tests: pd.DataFrame) -> pd.DataFrame:

@@ -105,7 +105,7 @@ def index_table(
     )
     with working("Comparing all pairs"):
         spread, pairs = _Spread(values), _Pairs(values[drawn])
-    each = with_progress(iter(groupings), len(groupings), "Validity indices")
+    each = with_progress(groupings, "Validity indices")
     rows = [spread.indices(codes) | pairs.indices(codes[drawn]) for codes in each]
     return pd.DataFrame(rows, columns=list(DIRECTIONS), dtype=float), len(drawn)
 

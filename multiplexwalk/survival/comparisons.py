@@ -94,7 +94,7 @@ def logrank_table(
     """
     options, rows = LogRankOptions(method, max_permutations, seed, n_jobs), {}
     named = list(groupings.items())
-    for name, groups in with_progress(iter(named), len(named), "Log-rank tests"):
+    for name, groups in with_progress(named, "Log-rank tests"):
         with about(f"grouping {quoted(name)}"):
             rows[name] = _test(follow_up(time, event, groups, strata), options)
     table = pd.DataFrame(list(rows.values()), list(rows), _TEST_COLUMNS)
@@ -143,7 +143,7 @@ def pairwise_logrank(
     rows = [
         {"first": patients.groups[first], "second": patients.groups[second]}
         | _test(patients.where((patients.codes == first) | (patients.codes == second)), options)
-        for first, second in with_progress(iter(pairs), len(pairs), "Log-rank tests")
+        for first, second in with_progress(pairs, "Log-rank tests")
     ]
     table = pd.DataFrame(rows, columns=["first", "second", *_TEST_COLUMNS])
     return table.assign(fdr=false_discovery_rates(table["pvalue"]))
@@ -195,7 +195,7 @@ def treatment_effects(
     arm_codes, arms = treatment_arms(as_series(time=time, treatment=treatment)[1], patients.samples)
     by_arm = replace(patients, codes=arm_codes, groups=arms)
     rows = []
-    for code in with_progress(iter(range(len(patients.groups))), len(patients.groups), "Arms"):
+    for code in with_progress(range(len(patients.groups)), "Arms"):
         members = patients.codes == code
         treated = by_arm.where(members & (arm_codes >= 0))
         unknown = {"unknown": int(members.sum()) - len(treated.time)}

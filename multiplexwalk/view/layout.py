@@ -92,7 +92,7 @@ def _relax(springs: sparse.csr_array, points: np.ndarray) -> np.ndarray:
     gravity = _GRAVITY * max(float(degree.mean()), 1.0)
     velocity = np.zeros_like(points)
     strides = np.geomspace(0.3 * n**0.5, 0.02, 150 if n <= 5000 else 50).tolist()
-    for longest in with_progress(iter(strides), len(strides), "Layout"):
+    for longest in with_progress(strides, "Layout"):
         force = _pull(springs, points) - (degree + gravity) * points + repulsion(points)
         velocity = _MOMENTUM * velocity + force / (degree + gravity + 1)
         velocity *= longest / np.maximum(np.abs(velocity), longest)

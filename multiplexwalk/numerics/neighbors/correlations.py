@@ -48,7 +48,7 @@ def correlated_rows(
 
     blocks, parts, n_edges = spans(n, max(64, _BLOCK_ENTRIES // n)), [], 0
     results = run_threads(search, blocks, n_jobs=n_jobs)
-    for rows, part in zip(blocks, with_progress(results, len(blocks), "Correlating"), strict=True):
+    for rows, part in zip(blocks, with_progress(results, "Correlating", len(blocks)), strict=True):
         parts.append(part)
         n_edges += part.nnz
         expected = n_edges * n // min(rows.stop, n)

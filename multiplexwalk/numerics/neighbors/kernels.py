@@ -4,7 +4,15 @@ import numpy as np
 from scipy import sparse
 
 from multiplexwalk.numerics.neighbors.search import Neighbors
-from multiplexwalk.numerics.sparse import from_rows, index_type, keep_entries, symmetrize, with_data
+from multiplexwalk.numerics.sparse import (
+    band,
+    from_rows,
+    index_type,
+    keep_entries,
+    row_bands,
+    symmetrize,
+    with_data,
+)
 from multiplexwalk.runtime.threads import run_threads, spans
 
 BY_RANK = ("mutual_rank", "shared_neighbors")
@@ -82,9 +90,13 @@ def _mutual_ranks(nearest: np.ndarray, count: int, mutual: bool) -> sparse.csr_a
     keys.sort()
     listed = from_rows(keys >> bits, scores[keys & (2**bits - 1)], n)
     del keys
-    both = listed + listed.T
-    links = keep_entries(both, both.data >= choice * (1 + mutual))
-    rank_sums = 2 * unlisted - np.arange(3 * choice) % choice
+    turned, rank_sums = listed.T.tocsr(), 2 * unlisted - np.arange(3 * choice) % choice
+
+    def linked(rows: slice) -> sparse.csr_array:
+        both = band(listed, rows) + band(turned, rows)
+        return keep_entries(both, both.data >= choice * (1 + mutual))
+
+    links = sparse.vstack(list(run_threads(linked, row_bands(listed))), "csr")
     return with_data(links, np.exp(-_RANK_DECAY / count * rank_sums)[links.data])
 
 

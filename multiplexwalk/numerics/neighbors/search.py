@@ -157,5 +157,5 @@ def _search_all[Block: Rows](
     def fill(rows: Block) -> None:
         found.indices[rows], found.distances[rows], _ = search(rows)
 
-    list(with_progress(run_threads(fill, blocks, n_jobs=n_jobs), len(blocks), "Neighbours"))
+    list(with_progress(run_threads(fill, blocks, n_jobs=n_jobs), "Neighbours", len(blocks)))
     return found

@@ -27,6 +27,8 @@ _CLEAN_CUT, _CLEAN_BONUS = (3, 5), 30
 _LEAST_LEAK = 1e-4
 _SMALLEST_MEAN_CLUSTER = 5
 _SETTLING_STEPS = 3
+# From these numbers of nodes, the eigenvalues of noise lie too close to be worth telling apart.
+_CROWDED_SPECTRUM, _CROWDED_SLACK = (10_000, 50_000), 5
 
 
 def graph_spectrum(
@@ -39,6 +41,7 @@ def graph_spectrum(
     matrix.data *= by_row(matrix, scale)
     if matrix.nnz > n * n / 10:
         matrix = to_dense(matrix)
+    tolerance *= _CROWDED_SLACK ** float(ramp(n, *_CROWDED_SPECTRUM))
     values, vectors = leading_eigenpairs(matrix, min(count, n), tolerance, n_jobs)
     return values, vectors * (scale > 0)[:, None]
 

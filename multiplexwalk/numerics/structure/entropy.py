@@ -1,11 +1,14 @@
 """The von Neumann entropy of a graph: that of the spectrum of its Laplacian, scaled to sum to 1."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 from scipy.special import entr
 
 from multiplexwalk.numerics.products import sparse_product
-from multiplexwalk.numerics.sparse import diagonal, divide
+from multiplexwalk.numerics.sparse import diagonal
+from multiplexwalk.numerics.spectra.lanczos import quadrature
 
 # Up to this many nodes, every eigenvalue is computed.
 EXACT_NODES = 1000
@@ -24,19 +27,8 @@ def entropy(links: sparse.csr_array) -> float:
     if n <= EXACT_NODES:
         return float(_bits(np.linalg.eigvalsh(density.toarray())).sum())
     probes = np.random.default_rng(0).choice([-1.0, 1.0], (n, _PROBES))
-    vector, before, below = probes / n**0.5, np.zeros_like(probes), np.zeros(_PROBES)
-    tridiagonals = np.zeros((_PROBES, _LANCZOS_STEPS + 1, _LANCZOS_STEPS))
-    for step in range(_LANCZOS_STEPS):
-        following = sparse_product(density, vector)
-        following -= np.multiply(before, below, out=before)
-        on_diagonal = np.einsum("ij,ij->j", following, vector)
-        following -= np.multiply(vector, on_diagonal, out=before)
-        below = np.sqrt(np.einsum("ij,ij->j", following, following))
-        tridiagonals[:, step, step], tridiagonals[:, step + 1, step] = on_diagonal, below
-        following *= divide(1.0, below)
-        vector, before = following, vector
-    values, vectors = np.linalg.eigh(tridiagonals[:, :-1])
-    return float(n * (vectors[:, 0] ** 2 * _bits(values)).sum(axis=1).mean())
+    spectrum = quadrature(partial(sparse_product, density), probes / n**0.5, _LANCZOS_STEPS)
+    return float(n * (spectrum.shares * _bits(spectrum.values)).sum(axis=1).mean())
 
 
 def _bits(shares: np.ndarray) -> np.ndarray:

@@ -90,7 +90,7 @@ def best_partition(
     def search(number: int) -> tuple[float, np.ndarray]:
         first, rng = starts[number], np.random.default_rng([seed, number])
         labels, quality = first, modularity.of(first)
-        for _ in with_progress(count(), 0, "Leiden passes"):
+        for _ in with_progress(count(), "Leiden passes"):
             labels = _leiden_pass(modularity, labels, rng)
             before, quality = quality, modularity.of(labels)
             if not quality - before >= _LEAST_GAIN:
@@ -98,7 +98,7 @@ def best_partition(
         return round(quality, 10), labels
 
     results = run_threads(search, range(len(starts)), n_jobs=n_jobs)
-    return max(with_progress(results, len(starts), "Communities"), key=lambda own: own[0])[1]
+    return max(with_progress(results, "Communities", len(starts)), key=lambda own: own[0])[1]
 
 
 def _leiden_pass(level: Modularity, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:

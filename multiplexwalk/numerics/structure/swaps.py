@@ -32,7 +32,7 @@ def swapped_ends(
     edges = np.column_stack([ends.reshape(-1, 2), slots.reshape(-1, 2)])
     neighbors, n_swaps = ends[order ^ 1], 0
     batches = spans(n_trials, _TRIALS_A_DRAW)
-    for span in with_progress(iter(batches), len(batches), "Swaps"):
+    for span in with_progress(batches, "Swaps"):
         draws = rng.integers(2 * n_edges, size=(len(range(n_trials)[span]), 2), dtype=np.uint32)
         n_swaps += _swap(edges, indptr, neighbors, draws, offset)
     return edges[:, 0], edges[:, 1] - offset, n_swaps

@@ -148,7 +148,7 @@ class _Walks:
         is_moving, residuals = self.sizes > 0, np.zeros(self._width)
         extrapolates = self._width == 1 and self._dense is not None and self._dense.all()
         history: list[np.ndarray] = []
-        for _ in with_progress(iter(range(self.n_sweeps, max_sweeps)), 0, "Sweeps"):
+        for _ in with_progress(range(self.n_sweeps, max_sweeps), "Sweeps", 0):
             self.n_sweeps += 1
             self._block.begin_sweep(is_moving)
             for part in self._parts():

@@ -76,7 +76,7 @@ class ForwardPush:
         # A fine threshold spreads each start widely, so fewer are held at once.
         size = int(size * min(1, 200 * threshold))
         blocks = spans(n_starts, size)
-        return list(with_progress(run_threads(walk, blocks, n_jobs=n_jobs), len(blocks), "Walks"))
+        return list(with_progress(run_threads(walk, blocks, n_jobs=n_jobs), "Walks", len(blocks)))
 
 
 def _sorted(matrix: sparse.csr_array) -> sparse.csr_array:
