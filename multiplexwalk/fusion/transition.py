@@ -1,6 +1,7 @@
 """The walker's rule for fusion: where it steps, where it switches, and where it starts."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +17,7 @@ from multiplexwalk.numerics.sparse import (
     scale_rows,
     without_diagonal,
 )
+from multiplexwalk.numerics.walks.pooled import PooledSteps
 from multiplexwalk.numerics.walks.push import ForwardPush
 
 # Row sums outside this range are normalised away before their reciprocals are taken.
@@ -41,6 +43,16 @@ class LayerMoves:
 
     def steps(self) -> sparse.csr_array:
         return scale_rows(self.adjacency, self.step_scale)
+
+
+class SeedGroup(NamedTuple):
+    """A start for each node (n x Ln), and how much the walks' mass in each layer counts."""
+
+    starts: sparse.csr_array
+    readout: np.ndarray
+
+    def by_node(self, scores: np.ndarray) -> np.ndarray:
+        return self.readout @ scores.reshape(-1, len(self.readout), self.starts.shape[0])
 
 
 @dataclass(frozen=True)
@@ -73,21 +85,20 @@ class FusionTransition:
             (m.step_scale * m.adjacency.diagonal(), m.switches.diagonal(), m.share)
             for m in self.layers
         ]
-        staying, leaving, entering = np.array(own).transpose(1, 0, 2)
-        return ForwardPush(steps, staying, leaving, entering, restart)
+        loops, leaving, entering = np.hstack(own)
+        pools = np.tile(np.arange(self.n_nodes, dtype=steps.indices.dtype), len(self.layers))
+        no_edges = sparse.csr_array((len(pools) + self.n_nodes, len(pools)))
+        return ForwardPush(steps, PooledSteps(no_edges, pools, leaving, entering), loops, restart)
 
-    def seed_groups(self) -> list[tuple[sparse.csr_array, sparse.csr_array]]:
-        """Starts (n x Ln) with their readouts (Ln x n), whose walks add up to the fusion."""
+    def seed_groups(self) -> list[SeedGroup]:
+        """Those whose walks add up to the fusion."""
         n, n_layers = self.n_nodes, len(self.layers)
         if self.one_seed:
             starts = sparse.hstack([diagonal(moves.share) for moves in self.layers], format="csr")
-            return [(starts, sparse.vstack([diagonal(np.full(n, 1 / n_layers))] * n_layers, "csr"))]
+            return [SeedGroup(starts, np.full(n_layers, 1 / n_layers))]
         starts = self._supra([(diagonal(m.seed_stay), m.seed_switches) for m in self.layers])
         return [
-            (
-                scale_rows(starts[i * n : (i + 1) * n], moves.share),
-                sparse.eye_array(n_layers * n, n, k=-i * n, format="csr"),
-            )
+            SeedGroup(scale_rows(starts[i * n : (i + 1) * n], moves.share), np.eye(n_layers)[i])
             for i, moves in enumerate(self.layers)
         ]
 

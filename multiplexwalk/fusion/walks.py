@@ -19,7 +19,7 @@ from multiplexwalk.fusion.common import (
     require_dense,
     weight_vector,
 )
-from multiplexwalk.fusion.transition import FusionTransition, fusion_transition
+from multiplexwalk.fusion.transition import FusionTransition, SeedGroup, fusion_transition
 from multiplexwalk.graphs.coupling import IdentityCoupling, NeighborCoupling
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
@@ -231,9 +231,10 @@ def _iterate(walk: FusionTransition, restart: float, n_jobs: int | None) -> np.n
     solver = RestartSolver(walk.transition(), n_jobs=n_jobs)
     ends = np.zeros((n, n))
     tasks = list(product(groups, spans(n, _SEED_BLOCK)))
-    for (starts, readout), block in with_progress(tasks, "Walks"):
-        solution = solver.solve(starts[block], restart, n_jobs=n_jobs, job_size=n * len(groups))
-        ends[block] += solution.scores @ readout
+    for group, block in with_progress(tasks, "Walks"):
+        starts = group.starts[block]
+        solution = solver.solve(starts, restart, n_jobs=n_jobs, job_size=n * len(groups))
+        ends[block] += group.by_node(solution.scores)
     return ends
 
 
@@ -255,14 +256,10 @@ def _push(
     return ends, max(0.0, float(1 - ends.data.sum() / exact_sum))
 
 
-def _exact_sum(
-    walk: FusionTransition,
-    groups: list[tuple[sparse.csr_array, sparse.csr_array]],
-    restart: float,
-) -> float:
+def _exact_sum(walk: FusionTransition, groups: list[SeedGroup], restart: float) -> float:
     if walk.one_seed:
         return walk.n_nodes / len(walk.layers)
     # The walk is linear in its start, so one walk from all of a group's seeds gives their total.
     together = np.array([starts.sum(axis=0) for starts, _ in groups])
     scores = RestartSolver(walk.transition()).solve(together, restart, tolerance=1e-6).scores
-    return sum(float((row @ group[1]).sum()) for row, group in zip(scores, groups, strict=True))
+    return sum(float(group.by_node(row).sum()) for row, group in zip(scores, groups, strict=True))

@@ -114,6 +114,18 @@ class PooledSteps:
         others[self.chiefs] = rest
         return others
 
+    def settled(self, stay: float, loops: np.ndarray | float = 0.0) -> tuple[np.ndarray, ...]:
+        """The steps within pools and along `loops`, each taken with the chance `stay`, summed up.
+
+        Returns `sent`, `kept` and `taken`. What reaches a state adds `sent` of it to its pool, and
+        the state's visits are then `kept` of what reached it and `taken` of its pool.
+        """
+        kept = 1 / (1 + stay * (self.leaving * self.entering - loops))
+        sent = stay * self.leaving * kept
+        # One less the share of a pool that comes back to it. The chief's term may be nearly one.
+        escaping = (kept * (1 - stay * loops) - self.of_others(sent * self.entering))[self.chiefs]
+        return sent, kept, kept * self.entering / escaping[self.pools]
+
     def sums(self) -> np.ndarray:
         """The weight of all the steps from each state."""
         taken = np.bincount(self.pools, self.entering, self.n_pools)

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from multiplexwalk.numerics.sparse import diagonal, entry_rows, from_rows, keep_entries
+from multiplexwalk.numerics.sparse import by_row, from_rows, keep_entries, scale_columns
 from multiplexwalk.numerics.top_k import strongest
+from multiplexwalk.numerics.walks.pooled import PooledSteps
 from multiplexwalk.runtime.progress import with_progress
 from multiplexwalk.runtime.threads import run_threads, spans
 
@@ -18,57 +19,54 @@ _MAX_ROUNDS = 20
 class ForwardPush:
     """Walks on L copies of n nodes, state s being node s mod n.
 
-    `steps` holds the moves between different nodes. Those among a node's own copies are summed
-    exactly, so a round of pushes is one real step. They are given as L x n arrays: a copy keeps the
-    walker with `staying`, and passes it to another with its `leaving` times that one's `entering`.
+    `steps` holds the moves between different nodes. Those among a node's own copies, its
+    `switches` and `loops`, are summed exactly, so a round of pushes is one real step.
     """
 
     def __init__(
-        self,
-        steps: sparse.csr_array,
-        staying: np.ndarray,
-        leaving: np.ndarray,
-        entering: np.ndarray,
-        restart: float,
+        self, steps: sparse.csr_array, switches: PooledSteps, loops: np.ndarray, restart: float
     ) -> None:
-        onward, (n_copies, n) = 1 - restart, staying.shape
-        # A diagonal plus a product of rank one is inverted by Sherman and Morrison's formula.
-        kept = 1 / (1 - onward * (staying - leaving * entering))
-        gathered = onward * kept * leaving
-        gathered /= 1 - (entering * gathered).sum(axis=0)
-        nodes = np.tile(np.arange(n), n_copies)[:, None]
-        self._kept = diagonal(kept.ravel())
-        self._gather = from_rows(nodes, gathered.reshape(-1, 1), n)
-        self._spread = from_rows(nodes, (kept * entering).reshape(-1, 1), n).T.tocsr()
-        self._steps, self._restart = steps, restart
+        self._steps, self._restart, self._n_nodes = steps, restart, switches.n_pools
+        sent, self._kept, taken = switches.settled(1 - restart, loops)
+        self._gather, spread = (
+            from_rows(switches.pools[:, None], own[:, None], self._n_nodes) for own in (sent, taken)
+        )
+        self._spread = spread.T.tocsr()
 
     def ends(
         self,
         starts: sparse.csr_array,
-        readout: sparse.csr_array,
+        readout: np.ndarray,
         *,
         threshold: float,
         max_entries: int,
         tie_rank: np.ndarray,
         n_jobs: int | None,
     ) -> list[sparse.csr_array]:
-        """A lower bound on `scores @ readout` in bands, with each row's `max_entries` largest.
+        """In bands, lower bounds on each start's `max_entries` largest visits to nodes.
 
-        Mass that arrives somewhere in less than `threshold` of its start takes no further step.
+        `readout` weighs the layers. Mass that arrives somewhere in less than `threshold` of its
+        start takes no further step.
         """
-        settle = self._restart * (self._kept @ readout + self._gather @ (self._spread @ readout))
+        n, counted = self._n_nodes, self._restart * readout.repeat(self._n_nodes)
+        worth = self._kept * counted + self._gather @ (self._spread @ counted)
+
+        def ending(mass: sparse.csr_array) -> sparse.csr_array:
+            entries = mass.data * worth.take(mass.indices), mass.indices % n, mass.indptr.copy()
+            by_node = sparse.csr_array(entries, shape=(mass.shape[0], n))
+            by_node.sum_duplicates()
+            return by_node
 
         def walk(block: slice) -> sparse.csr_array:
             moving = starts[block]
-            smallest = threshold * moving.sum(axis=1)
-            ended = _sorted(moving @ settle)
+            smallest, ended = threshold * moving.sum(axis=1), ending(moving)
             for _ in range(_MAX_ROUNDS):
                 if not moving.nnz:
                     break
-                visits = moving @ self._kept + moving @ self._gather @ self._spread
+                visits = scale_columns(moving, self._kept) + moving @ self._gather @ self._spread
                 arrivals = ((1 - self._restart) * visits) @ self._steps
-                ended = ended + _sorted(arrivals @ settle)
-                moving = keep_entries(arrivals, arrivals.data > smallest[entry_rows(arrivals)])
+                ended = ended + ending(arrivals)
+                moving = keep_entries(arrivals, arrivals.data > by_row(arrivals, smallest))
             return strongest(ended, max_entries, tie_rank)
 
         n_starts = starts.shape[0]
@@ -77,9 +75,3 @@ class ForwardPush:
         size = int(size * min(1, 200 * threshold))
         blocks = spans(n_starts, size)
         return list(with_progress(run_threads(walk, blocks, n_jobs=n_jobs), "Walks", len(blocks)))
-
-
-def _sorted(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Sums of matrices in this form are quick, and in this form too."""
-    matrix.sort_indices()
-    return matrix

@@ -25,10 +25,9 @@ _PART_ENTRIES = 600_000
 
 @dataclass(frozen=True, eq=False)
 class Exchange:
-    """The steps within a part's pools, solved exactly. All is empty if no pool is used.
+    """A part's share of `PooledSteps.settled`. All is empty if no pool is used.
 
-    `pools` has the row of each state's pool, which gains `sent` of what has reached the state. The
-    state's score is then `kept` of what has reached it, and `taken` of its pool.
+    `pools` has the row of each state's pool.
     """
 
     pools: np.ndarray
@@ -108,14 +107,8 @@ class StagedSteps:
         return last[1]
 
     def _solve_pools(self, stay: float) -> list[Exchange]:
-        """Solve `x = b + entering (pool - leaving x)` with `pool = a + sum(leaving x)`."""
-        steps = self._pooling
-        kept = 1 / (1 + stay * steps.leaving * steps.entering)
-        sent = stay * steps.leaving * kept
-        # One less the share of a pool that comes back to it. The chief's term may be nearly one.
-        escaping = (kept - steps.of_others(sent * steps.entering))[steps.chiefs]
-        taken = kept * steps.entering / escaping[steps.pools]
-        pools = self.row_within[self.n_states + steps.pools]
+        sent, kept, taken = self._pooling.settled(stay)
+        pools = self.row_within[self.n_states + self._pooling.pools]
         n_pooled = self.n_states if self._uses_pools else 0
         states = (rows[rows < n_pooled] for rows in self._rows)
         return [Exchange(pools[own], sent[own], kept[own], taken[own]) for own in states]
