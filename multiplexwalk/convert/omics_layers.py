@@ -120,17 +120,19 @@ def omics_layers(
 ) -> dict[str, LayerParts]:
     """Each table's layer."""
     everyone = all_samples(tables)
-    ordered = everyone[content_order(everyone, tables.values())]
+    order = content_order(everyone, tables.values())
     layers = {}
     for name, table in tables.items():
         with about(f"layer {name!r}"), limit_threads(n_jobs):
-            layers[name] = _layer(table, ordered, options.of_layer(name), n_jobs)
+            rows = table.samples.get_indexer(everyone)[order]
+            layers[name] = _layer(table, rows[rows >= 0], options.of_layer(name), n_jobs)
     return layers
 
 
 def _layer(
-    data: Prepared, ordered: pd.Index, options: LayerOptions, n_jobs: int | None
+    data: Prepared, rows: np.ndarray, options: LayerOptions, n_jobs: int | None
 ) -> LayerParts:
+    """`rows` are those of `data`, in the order of their content."""
     if options.metric in BINARY_METRICS and data.data_type != "binary":
         raise InputError(
             f"the metric {options.metric!r} takes a table of 0 and 1; this one is {data.data_type}."
@@ -139,8 +141,7 @@ def _layer(
     if not isinstance(data, Embedding):
         layer = similarity_layer(data, _recipe(options, len(data)), n_jobs)
         return replace(layer, info={**layer.info, **about_data}, record=data.record)
-    rows = data.samples.get_indexer(ordered)
-    rows = rows[(rows >= 0) & data.is_informative[rows]]
+    rows = rows[data.is_informative[rows]]
     # A sample's place in the content order serves as its name, which settles ties.
     points = _untied(data.values[rows])
     table = FeatureMatrix(points, *map(pd.RangeIndex, points.shape))

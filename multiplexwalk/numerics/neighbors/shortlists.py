@@ -126,7 +126,7 @@ def _floor(products: np.ndarray, count: int) -> np.float32:
     for start in range(n_groups, len(products), n_groups):
         run = products[start : start + n_groups]
         for j in range(len(run)):
-            maxima[j] = run[j] if run[j] > maxima[j] else maxima[j]
+            maxima[j] = np.fmax(run[j], maxima[j])  # `max` compiles to a slow, masked store
     low = high = maxima[0]
     for j in range(n_groups):
         low, high = min(low, maxima[j]), max(high, maxima[j])
