@@ -125,7 +125,7 @@ def require_samples_in_rows(table: FeatureMatrix) -> None:
         return
     rows = slice(None, None, 1 + n_rows // 500)
     some = pd.DataFrame(table.values[rows, :: 1 + width // 30])
-    if not np.median(some.corr("spearman").fillna(0)) > _AGREEMENT:
+    if not np.median(some.rank().corr().fillna(0)) > _AGREEMENT:
         return
     remedy = "For co-expression, give the table with samples in rows to Layer.from_correlation."
     if human_symbols(table.samples[rows].tolist()):

@@ -19,7 +19,7 @@ from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.threads import limit_threads, run_threads, spans
 
 # Past this many samples the exact routes cost more than the rest of the analysis.
-_EXACT_UP_TO = 1_000
+_EXACT_UP_TO = 500
 # What is left of an edge whose ends another layer puts in different regions.
 _UNSUPPORTED = 0.05
 # A region is what a walk of this many steps does not leave.
@@ -53,7 +53,7 @@ def fuse(
         the more it agrees with the others. One with neither structure nor agreement is left out,
         as is a copy of another, with a warning.
     route
-        As in `fusion.rwrf`, but "auto" takes the sparse route for sparse layers of over 1,000
+        As in `fusion.rwrf`, but "auto" takes the sparse route for sparse layers of over 500
         samples, where that keeps enough of the walks.
     n_jobs
         The number of threads. None takes every core, or what an enclosing call allows.

@@ -11,7 +11,7 @@ from scipy import sparse
 from multiplexwalk.checks import counted, preview, require_choice, require_count
 from multiplexwalk.errors import InputError
 from multiplexwalk.graphs.network import Network
-from multiplexwalk.names import Names, name_order
+from multiplexwalk.names import Names, name_rank
 from multiplexwalk.ranking.hidden_links import HiddenLinks
 from multiplexwalk.ranking.model import PreparedWalk, prepare
 from multiplexwalk.ranking.options import ByLayer, KindJump, LayerSwitch, WalkOptions
@@ -210,7 +210,7 @@ def _with_diseases(states: States, sets: SeedMatrix, tested: Kind) -> SeedMatrix
 
 
 def _trials(sets: SeedMatrix, tested: Kind, folds: int | None, seed: int) -> list[_Trial]:
-    trials, unusable = [], []
+    trials, unusable, by_name = [], [], name_rank(tested.ids)
     for number, name in enumerate(sets.names):
         entries = slice(*sets.weights.indptr[number : number + 2])
         seeds, weights = sets.weights.indices[entries], sets.weights.data[entries]
@@ -218,7 +218,7 @@ def _trials(sets: SeedMatrix, tested: Kind, folds: int | None, seed: int) -> lis
         if len(seeds) < 2 or len(members) in (0, len(tested.ids)):
             unusable.append(name)
             continue
-        members = members[name_order(tested.ids[seeds[members] - tested.nodes.start])]
+        members = members[by_name[seeds[members] - tested.nodes.start].argsort()]
         if folds is not None:
             members = np.random.default_rng(seed).permutation(members)
         n_folds = min(folds or len(members), len(members))
