@@ -33,7 +33,7 @@ def leading_eigenpairs(
 
     A large matrix is solved by Chebyshev-filtered subspace iteration, which unlike Lanczos finds
     every copy of a repeated eigenvalue. It stops when no residual exceeds `tolerance` times the
-    spread of the values found.
+    spread of the values found, or when rounding hides their progress.
     """
     n = matrix.shape[0]
     if n <= max(_DIRECT_SIZE, 6 * count):
@@ -50,13 +50,16 @@ def leading_eigenpairs(
             subspace = _Subspace(matrix, block, dtype, pool)
             del block
             lowest, floor = subspace.unwanted_range()
+            wanted = np.ones(count)
             for _ in range(n_rounds):
-                subspace.filter(lowest, floor, max_degree)
+                subspace.filter(lowest, floor, max(wanted[-1], 0), max_degree)
                 (values, residuals), block = subspace.rotate(), subspace.block
                 # A negative value may be one that the estimate of the lowest has missed.
                 lowest, floor = (lowest, max(floor, values[-1])) if values[-1] > 0 else (-1, 0)
-                if residuals[:count].max() <= tolerance * (1 - floor) + resolution(block):
-                    return values[:count], block[restore, :count]
+                movement, wanted = abs(values[:count] - wanted).max(), values[:count]
+                is_close = residuals[:count].max() <= tolerance * (1 - floor)
+                if is_close or movement <= resolution(block):
+                    return wanted, block[restore, :count]
     raise ConvergenceError(
         f"the eigenvalues of a network of {n:,} nodes did not settle, as happens on very long "
         "chains. Link each node to more neighbours, or cluster with method='leiden'."
@@ -96,10 +99,13 @@ class _Subspace:
         probe = self.block[:, :1] / np.linalg.norm(self.block[:, 0])
         (values,), (shares,), (errors,) = quadrature(self._matrix.__matmul__, probe, _LANCZOS_STEPS)
         n_above = n * (1 - shares.cumsum())
-        return max(values[0] - errors[0], -1), values.max(where=n_above >= 2 * width, initial=0)
+        lowest = np.clip(values[0] - errors[0], -1, -1 / n)
+        return lowest, values.max(where=n_above >= 2 * width, initial=0)
 
-    def filter(self, lowest: float, floor: float, max_degree: int) -> None:
+    def filter(self, lowest: float, floor: float, wanted: float, max_degree: int) -> None:
         """Apply the polynomial that grows fastest above `floor` while staying small below it."""
+        # The least `wanted` value must gain too, though its copies may reach down to the floor.
+        floor = min(floor, wanted - (wanted - lowest) / max_degree**2)
         centre, radius = float(floor + lowest) / 2, float(floor - lowest) / 2
         # Single precision loses the weakest vectors if the strongest gain more than this.
         degree = int(np.log(2e4) / np.arccosh(max((1 - centre) / radius, 1 + 1e-12)))
