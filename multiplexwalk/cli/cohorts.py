@@ -17,6 +17,8 @@ SURVIVAL_COLUMNS = {
     "event_column": "The survival table's column of events.",
     "start_column": "Its dates of entry, if the times are dates.",
 }
+# The options of `read_cohort` for what is known of the patients.
+PATIENT_OPTIONS = ("survival", "clinical", *SURVIVAL_COLUMNS)
 
 
 def survival_options[Command: Callable[..., Any]](command: Command) -> Command:

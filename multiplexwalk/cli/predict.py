@@ -52,9 +52,7 @@ def predict(model: Path, omics: tuple[str, ...], out: Path, **parsed: object) ->
     with mw.results_folder(out, filter(None, given)) as draft:
         common.step("Reading")
         subtypes = mw.read_model(model)
-        tables = {
-            name: options[name] for name in ("survival", "clinical", *cohorts.SURVIVAL_COLUMNS)
-        }
+        tables = {name: options[name] for name in cohorts.PATIENT_OPTIONS}
         cohort = _read(files, tables, reading.chosen(reading.OMICS, options, files), subtypes)
         if options["time_unit"] and cohort.survival is not None:
             cohort.survival.attrs["time_unit"] = options["time_unit"]

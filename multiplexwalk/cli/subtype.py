@@ -8,9 +8,7 @@ import click
 
 import multiplexwalk as mw
 from multiplexwalk.cli import cohorts, common, reading
-from multiplexwalk.cli.cohorts import FILE
-
-_READING = ("survival", "clinical", *cohorts.SURVIVAL_COLUMNS)
+from multiplexwalk.cli.cohorts import FILE, PATIENT_OPTIONS
 
 
 @click.command(no_args_is_help=True)
@@ -205,7 +203,9 @@ def subtype(omics: tuple[str, ...], out: Path, **parsed: object) -> None:
 
 
 def _check_sources(files: dict[str, Path], options: dict[str, Any]) -> None:
-    if options["example"] and (files or any(options[name] for name in (*_READING, *reading.OMICS))):
+    if options["example"] and (
+        files or any(options[name] for name in (*PATIENT_OPTIONS, *reading.OMICS))
+    ):
         raise mw.InputError("--example brings its own tables. Leave it out to read your files.")
     if not options["example"] and not files:
         raise mw.InputError("no omics table was given. Give each as NAME=FILE, or try --example.")
@@ -233,7 +233,7 @@ def _names(arguments: tuple[str, ...]) -> dict[Hashable, Hashable]:
 def _read_cohort(files: dict[str, Path], options: dict[str, Any]) -> "mw.Cohort":
     if options["example"]:
         return mw.datasets.load_acc()
-    tables = {name: options[name] for name in _READING}
+    tables = {name: options[name] for name in PATIENT_OPTIONS}
     return mw.read_cohort(files, **tables, **reading.chosen(reading.OMICS, options, files))
 
 

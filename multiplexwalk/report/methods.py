@@ -40,6 +40,8 @@ _PAPER_TREATMENTS = {
     "binary": "kept as 0 and 1",
     "mixed": "with a column for each category, and standardised",
 }
+# Any other reason in the record is a share of missing values.
+_DROPPED = {"constant": "as constant", "lacks a layer": "for lacking another layer"}
 # A setting that is not listed is written as its name and its value.
 _PHRASES = {
     "metric": "{} distance",
@@ -152,9 +154,8 @@ def _cleaning(record: pd.DataFrame, *limits: float) -> list[str]:
     for (layer, axis, action), rows in record.groupby(["layer", "axis", "action"], sort=False):
         these = f"In {layer}, {counted(len(rows), str(axis))}"
         if action == "dropped":
-            is_constant = rows["reason"] == "constant"
-            reasons = ["as constant"] * bool(is_constant.any())
-            reasons += [f"for over {most[axis]:.0%} missing values"] * (not is_constant.all())
+            of_gaps = f"for over {most[axis]:.0%} missing values"
+            reasons = dict.fromkeys(_DROPPED.get(why, of_gaps) for why in rows["reason"])
             sentences.append(
                 f"{these} {'was' if len(rows) == 1 else 'were'} dropped {' or '.join(reasons)}."
             )

@@ -3,6 +3,9 @@
 from functools import partial
 from typing import Any, cast
 
+import numpy as np
+import pandas as pd
+
 from multiplexwalk.errors import InputError
 from multiplexwalk.fusion.methods import run
 from multiplexwalk.graphs.layer import Layer
@@ -16,7 +19,7 @@ from multiplexwalk.study.nuisances import Nuisances, without_nuisances
 from multiplexwalk.study.suspects import overruled
 from multiplexwalk.subtypes.clinical import associate, compare_labels
 from multiplexwalk.subtypes.contrasts import differential
-from multiplexwalk.subtypes.diagnostics import layer_support, leave_one_layer_out
+from multiplexwalk.subtypes.diagnostics import LayerSupport, layer_support, leave_one_layer_out
 from multiplexwalk.subtypes.enrichment import enrich
 from multiplexwalk.subtypes.markers import rank_features
 from multiplexwalk.subtypes.resampling import stability
@@ -25,6 +28,8 @@ from multiplexwalk.survival.outcomes import study_outcomes
 
 _MAX_CANDIDATE = 20
 _MAX_REFIT_SAMPLES = 5_000
+# Each layer that is left out costs a fusion of all the others.
+_MAX_REFIT_LAYERS = 12
 
 # Clustering each of a methylation array's probes would take far longer than the rest of a study.
 _MOST_CLUSTERED = 10_000
@@ -104,6 +109,8 @@ def _layer_evidence(
     with steps.attempt("Agreement between layers"):
         found["agreement"] = multiplex.agreement()
     with steps.attempt("Leaving out each layer"):
+        if "support" not in found:
+            raise InputError(steps.skipped["Layer support"])
         if len(multiplex.nodes) > _MAX_REFIT_SAMPLES:
             raise InputError(
                 f"it repeats the fusion for each layer, which a study does for up to "
@@ -116,8 +123,20 @@ def _layer_evidence(
             }
         else:
             options["fusion"] = partial(_fuse_tables, tables)
+        options["layers"] = _layers_to_leave_out(found["support"], steps)
         found["left_out"] = leave_one_layer_out(multiplex, study.labels, n_jobs=n_jobs, **options)
     return found
+
+
+def _layers_to_leave_out(support: LayerSupport, steps: Steps) -> pd.Index:
+    """Those that support some subtype the most, and on which it may therefore rest."""
+    best = support.subtypes.max().fillna(-np.inf)
+    if len(best) > _MAX_REFIT_LAYERS:
+        steps.skipped["Leaving out the other layers"] = (
+            f"a study leaves out only the {_MAX_REFIT_LAYERS} layers that support a subtype the "
+            "most. Call leave_one_layer_out for more."
+        )
+    return best.index[best.index.isin(best.nlargest(_MAX_REFIT_LAYERS).index)]
 
 
 def _fuse_tables(tables: dict[str, Prepared], layers: Multiplex, **options: object) -> Layer:

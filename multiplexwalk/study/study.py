@@ -66,7 +66,7 @@ class Study(Displayed, Results):
     support
         The result of `layer_support`.
     left_out
-        The table of `leave_one_layer_out`, for cohorts of up to 5,000 samples.
+        The table of `leave_one_layer_out`, for up to 5,000 samples and 12 layers.
     survival
         The subtypes' `Outcomes`, if the cohort has a survival table.
     clinical

@@ -16,7 +16,7 @@ from multiplexwalk.fusion.recommended import fuse
 from multiplexwalk.graphs.layer import Layer
 from multiplexwalk.graphs.multiplex import Multiplex
 from multiplexwalk.graphs.network import require_layer, require_multiplex
-from multiplexwalk.names import is_among, locate, name_rank
+from multiplexwalk.names import Names, as_list, is_among, locate, name_rank, require_known
 from multiplexwalk.numerics import partitions
 from multiplexwalk.numerics.sparse import divide, entry_rows, normalize_rows, without_diagonal
 from multiplexwalk.numerics.top_k import strongest
@@ -169,6 +169,7 @@ def leave_one_layer_out(
     multiplex: Multiplex,
     labels: Labels,
     *,
+    layers: Names | None = None,
     fusion: Callable[..., Layer] = fuse,
     n_jobs: int | None = None,
     **options: object,
@@ -181,6 +182,8 @@ def leave_one_layer_out(
         The layers that were fused.
     labels
         The subtypes: a `Subtypes`, a Series by sample, or a list in the order of the nodes.
+    layers
+        The names of the layers to leave out. None takes each one.
     fusion
         The function that fused the layers for `labels`, such as `fusion.snf`.
     n_jobs
@@ -205,7 +208,9 @@ def leave_one_layer_out(
     """
     require_multiplex(multiplex)
     grouping = grouping_of(labels, multiplex.nodes)
-    shared, names = (multiplex, grouping, fusion, options), list(multiplex)
+    names = list(multiplex) if layers is None else as_list(layers)
+    require_known("layers", names, multiplex, "layers")
+    shared = multiplex, grouping, fusion, options
     # A lone task has all the threads.
     size = len(names) if len(multiplex.nodes) <= _MAX_CONCURRENT_SAMPLES else 1
     batches = (

@@ -181,6 +181,26 @@ def test_complete_cases_without_events_skip_only_the_survival(clean):
     assert study.markers is not None
 
 
+def test_the_methods_say_why_incomplete_cases_were_dropped(clean):
+    first, second = clean.tables.values()
+    cohort = mw.Cohort({"a": first, "b": second.iloc[3:]})
+    with pytest.warns(mw.DataWarning):
+        study = mw.run_study(cohort, complete_cases=True, evidence=False)
+    assert "3 samples were dropped for lacking another layer." in study.methods
+
+
+def test_of_many_layers_only_those_that_carry_the_subtypes_are_left_out():
+    rng, groups = np.random.default_rng(0), np.arange(40) % 2
+    sizes = {"noise": 0, "more noise": 0} | {f"signal {number}": 2 for number in range(12)}
+    tables = {
+        name: frame(rng.standard_normal((40, 10)) + shifts(rng, groups, 10, size))
+        for name, size in sizes.items()
+    }
+    study = mw.run_study(mw.Cohort(tables), n_clusters=2)
+    assert study.left_out.index.tolist() == list(tables)[2:]
+    assert "only the 12 layers" in study.skipped["Leaving out the other layers"]
+
+
 def test_splits_account_for_every_sample(clean):
     study = mw.run_study(clean, evidence=False)
     assert (study.tables["splits"].groupby("k")["samples"].sum() == 90).all()

@@ -72,6 +72,10 @@ def test_leaving_out_a_layer_equals_fusing_without_it(cohort):
     assert table.loc["all", "moved"] > 15
     assert table.loc["all", "most_changed"] in (2, 3)
     assert table.loc["twin", ["ari", "moved", "lost"]].tolist() == [1, 0, 0]
+    some = mw.leave_one_layer_out(multiplex, labels, layers="all", layer_weights=weights)
+    assert some.to_dict() == table.loc[["all"]].to_dict()
+    with pytest.raises(mw.InputError, match="'rna'"):
+        mw.leave_one_layer_out(multiplex, labels, layers=["rna"])
 
 
 def test_samples_of_one_layer_only_are_counted_as_lost(cohort):
