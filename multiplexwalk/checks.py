@@ -3,7 +3,7 @@
 import importlib
 import math
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from numbers import Integral, Real
 from types import ModuleType, UnionType
@@ -65,6 +65,13 @@ def require_type(value: object, expected: type | UnionType, wanted: str, advice:
     """Require an instance of `expected`, which the message calls `wanted`."""
     if not isinstance(value, expected):
         raise InputError(f"expected {wanted}; found a {type(value).__name__}. {advice}".strip())
+
+
+def require_mapping(value: object, of: str) -> None:
+    """Require a mapping that is not empty. `of` says of what: 'names to layers'."""
+    require_type(value, Mapping, f"a mapping of {of}")
+    if not value:
+        raise InputError(f"expected a mapping of {of}; found none.")
 
 
 def is_weight(value: object) -> bool:

@@ -11,6 +11,7 @@ from multiplexwalk.checks import quoted
 from multiplexwalk.errors import InputError
 from multiplexwalk.formats import exact
 from multiplexwalk.formats.cells import output
+from multiplexwalk.formats.graph_tables import json_stand_in
 from multiplexwalk.runtime.memory import require_memory
 from multiplexwalk.runtime.progress import working
 from multiplexwalk.runtime.staging import PathLike
@@ -31,7 +32,7 @@ def write(path: PathLike, content: str, version: int, document: dict[str, Any]) 
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             arrays.append(value)
             return {_ARRAY: f"arrays/{len(arrays) - 1}.npy"}
-        return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+        return json_stand_in(value)
 
     text = json.dumps({"content": content, "version": version, **document}, default=stand_in)
     with output(path) as stream, zipfile.ZipFile(stream, "w") as archive:

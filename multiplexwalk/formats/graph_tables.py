@@ -74,7 +74,7 @@ class GraphTables:
         return cls(nodes, edges, directed, structure=structure, was_ours=was_ours)
 
     def network_attributes(self) -> dict[str, str]:
-        structure = json.dumps(self.structure, separators=(",", ":"), default=_plain)
+        structure = json.dumps(self.structure, separators=(",", ":"), default=json_stand_in)
         return {"name": self.name, "description": self.description, STRUCTURE: structure}
 
     def fingerprint(self) -> int:
@@ -153,5 +153,5 @@ def narrowed(column: pd.Series) -> pd.Series:
     return column.infer_objects()
 
 
-def _plain(value: object) -> object:
+def json_stand_in(value: object) -> object:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)

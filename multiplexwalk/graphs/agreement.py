@@ -65,7 +65,7 @@ def pair_table(spectra: Mapping[str, LayerSpectrum]) -> pd.DataFrame:
     presence = np.array([layer.is_present for layer in layers], dtype=np.float32).T.copy()
     n_common = (presence.T.astype(float) @ presence)[pairs]
     edges = [with_data(layer.links, np.ones(layer.links.nnz, bool)) for layer in layers]
-    shared = _shared_edges(edges)
+    shared = shared_entries(edges) // 2
     # For each layer, a column for each other layer.
     ends = np.array([_edge_ends(links, presence) for links in edges]).transpose(1, 0, 2)
     expected, deviation = _chance_overlap((ends * ends.mT)[:, *pairs], n_common)
@@ -75,13 +75,13 @@ def pair_table(spectra: Mapping[str, LayerSpectrum]) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
 
 
-def _shared_edges(layers: list[sparse.csr_array]) -> np.ndarray:
-    """For each pair of layers, the number of edges that both have."""
+def shared_entries(layers: list[sparse.csr_array]) -> np.ndarray:
+    """For each pair of layers, the number of entries that both matrices have."""
     n, counts = layers[0].shape[0], []
     for number, links in enumerate(layers[:-1], start=1):
         later = layers[number:]
         both = sparse.vstack([links] * len(later), "csr").multiply(sparse.vstack(later, "csr"))
-        counts += list(np.diff(both.indptr[::n]) // 2)
+        counts += list(np.diff(both.indptr[::n]))
     return np.array(counts, dtype=int)
 
 

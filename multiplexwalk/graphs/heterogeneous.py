@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from multiplexwalk.checks import counted, preview
+from multiplexwalk.checks import counted, preview, require_mapping
 from multiplexwalk.convert import adjacency as matrices
 from multiplexwalk.convert.adjacency import EdgeColumns, Edges
 from multiplexwalk.convert.edge_attributes import edge_ends, of_edges, stacked
@@ -66,9 +66,7 @@ class Heterogeneous(Graph, Mapping[str, Multiplex]):
         directed: bool | Collection[KindPair] = False,
         skip_unknown: bool = False,
     ) -> None:
-        if not isinstance(kinds, Mapping) or not kinds:
-            found = "none" if isinstance(kinds, Mapping) else f"a {type(kinds).__name__}"
-            raise InputError(f"expected a mapping of kinds to networks; found {found}.")
+        require_mapping(kinds, "kinds to networks")
         links = {} if links is None else links
         if not isinstance(links, Mapping):
             raise InputError(

@@ -11,13 +11,20 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.checks import counted, preview, require_choice, require_type, require_unique
+from multiplexwalk.checks import (
+    counted,
+    preview,
+    require_choice,
+    require_mapping,
+    require_type,
+    require_unique,
+)
 from multiplexwalk.convert import adjacency as matrices
 from multiplexwalk.convert.edge_attributes import stacked
 from multiplexwalk.convert.omics_layers import LayerOptions, PerLayer, omics_layers, prepare_tables
 from multiplexwalk.convert.parts import GraphParts, MultiplexParts
 from multiplexwalk.errors import InputError, about
-from multiplexwalk.graphs.agreement import layer_spectrum, pair_table
+from multiplexwalk.graphs.agreement import layer_spectrum, pair_table, shared_entries
 from multiplexwalk.graphs.attributes import (
     attach,
     attribute_table,
@@ -80,9 +87,7 @@ class Multiplex(Graph, Mapping[str, Layer]):
         *,
         attributes: pd.DataFrame | None = None,
     ) -> None:
-        if not isinstance(layers, Mapping) or not layers:
-            found = "none" if isinstance(layers, Mapping) else f"a {type(layers).__name__}"
-            raise InputError(f"expected a mapping of names to layers; found {found}.")
+        require_mapping(layers, "names to layers")
         for name, layer in layers.items():
             if not isinstance(layer, Layer):
                 raise InputError(
@@ -414,10 +419,11 @@ class Multiplex(Graph, Mapping[str, Layer]):
         pathway  0.5      1.0
         """
         links = [without_diagonal(self.block(name, name)) > 0 for name in self]
+        sizes, both = np.array([layer.nnz for layer in links]), shared_entries(links)
+        first, second = np.triu_indices(len(self), 1)
         shares = np.eye(len(self))
-        for (i, first), (j, second) in combinations(enumerate(links), 2):
-            both = first.multiply(second).nnz
-            shares[i, j] = shares[j, i] = both / max(first.nnz + second.nnz - both, 1)
+        either = np.maximum(sizes[first] + sizes[second] - both, 1)
+        shares[first, second] = shares[second, first] = both / either
         return pd.DataFrame(shares, list(self), list(self))
 
     def agreement(self) -> pd.DataFrame:

@@ -37,15 +37,13 @@ class SupraBlocks:
             links = scale_rows(links, self.leaving[source])
         if self.entering is None:
             return links
-        if links.format == "csc":
-            return scale_rows(links.T, self.entering[target]).T
         return scale_columns(links, self.entering[target])
 
-    def matrix(self, layout: str = "csr") -> sparse.sparray:
-        """The Ln x Ln matrix, as "csr" or "csc". Blocks in that layout are the quickest to join."""
+    def matrix(self) -> sparse.csr_array:
+        """The Ln x Ln matrix."""
         layers = range(len(self.within))
-        blocks = [[self.block(i, j).asformat(layout) for j in layers] for i in layers]
-        supra = sparse.block_array(blocks, format=layout)
+        blocks = [[self.block(i, j).tocsr() for j in layers] for i in layers]
+        supra = sparse.block_array(blocks, format="csr")
         supra.eliminate_zeros()
         return supra
 

@@ -36,6 +36,11 @@ def simplified(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def plain_spelling(text: str) -> str:
+    """What is left without case, a final stop, or a choice between look-alike characters."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+
+
 def matching(names: Iterable[str], pattern: str) -> np.ndarray:
     """Which of any number of names, once simplified, hold the pattern."""
     listed = pd.Series(names if isinstance(names, pd.Index) else list(names))
@@ -73,8 +78,7 @@ def to_categories(cells: pd.Series) -> pd.Series:
     for cell in counts.index:
         # Case tells genotypes apart, such as AA, Aa and aa.
         is_genotype = bool(re.fullmatch(r"(?i)(([a-z])\2)+", cell))
-        key = unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
-        meanings[cell] = cell if is_genotype else spellings.setdefault(key, cell)
+        meanings[cell] = cell if is_genotype else spellings.setdefault(plain_spelling(cell), cell)
     kept = {cell: meaning for cell, meaning in meanings.items() if cell.casefold() not in BLANKS}
     return cells.map(kept).astype(cells.dtype)
 

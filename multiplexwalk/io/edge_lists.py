@@ -1,7 +1,6 @@
 """From a file of edges to a table of them."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from multiplexwalk.convert.adjacency import WEIGHT_NAMES, first_bad_weight
 from multiplexwalk.convert.foreign import tells_more_than_layers
 from multiplexwalk.errors import InputError, about
 from multiplexwalk.formats import sif
-from multiplexwalk.io.cells import simplified
+from multiplexwalk.io.cells import plain_spelling, simplified
 from multiplexwalk.io.edge_attributes import attribute_columns, typed_attribute
 from multiplexwalk.io.edge_columns import Column, Roles, find_roles
 from multiplexwalk.io.network_layouts import CHANNELS, Layout, recognise
@@ -261,7 +260,6 @@ def _flag_lookalikes(edges: pd.DataFrame, notes: Remarks) -> None:
     """Case tells some fly genes apart, so such names are reported and not merged."""
     spellings: dict[str, str] = {}
     names = sorted({*edges["source"].unique().tolist(), *edges["target"].unique().tolist()})
-    keys = (unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names)
-    firsts = [spellings.setdefault(key, name) for key, name in zip(keys, names, strict=True)]
+    firsts = [spellings.setdefault(plain_spelling(name), name) for name in names]
     if pairs := [f"{a} and {b}" for a, b in zip(firsts, names, strict=True) if a != b]:
         notes.warn(f"names spelled almost alike are separate nodes: {preview(pairs, 3)}.")

@@ -8,9 +8,9 @@ from typing import TypeAlias, cast
 import numpy as np
 import pandas as pd
 
-from multiplexwalk.checks import counted, require_type
+from multiplexwalk.checks import counted, require_mapping, require_type
 from multiplexwalk.display import Displayed
-from multiplexwalk.errors import InputError, about
+from multiplexwalk.errors import about
 from multiplexwalk.names import union
 from multiplexwalk.numerics.sparse import indicators, stack
 from multiplexwalk.omics.matrix import FeatureMatrix, Table, as_features
@@ -110,8 +110,4 @@ def side_by_side(tables: Mapping[str, FeatureMatrix]) -> FeatureMatrix:
 
 
 def _require_mapping(tables: object) -> None:
-    if not isinstance(tables, Mapping) or not tables:
-        found = "none" if isinstance(tables, Mapping) else f"a {type(tables).__name__}"
-        raise InputError(
-            f"expected a mapping of names to tables, such as {{'rna': table}}; found {found}."
-        )
+    require_mapping(tables, "names to tables, such as {'rna': table}")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.checks import quoted, require_unique
+from multiplexwalk.checks import preview, quoted, require_unique
 from multiplexwalk.errors import InputError
 from multiplexwalk.names import own_names
 from multiplexwalk.numerics.sparse import Matrix, stored, with_stored
@@ -192,3 +192,10 @@ def _sparse_values(table: pd.DataFrame) -> Matrix:
 
 def _place(sample: Hashable, feature: Hashable) -> str:
     return f"sample {quoted(sample)}, feature {quoted(feature)}"
+
+
+def no_known_feature(new: pd.Index, training: pd.Index) -> InputError:
+    return InputError(
+        f"none of its features ({preview(new, 3)}) is among the training "
+        f"features ({preview(training, 3)})."
+    )

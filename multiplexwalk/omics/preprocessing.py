@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from multiplexwalk.checks import counted, preview
+from multiplexwalk.checks import counted
 from multiplexwalk.display import Displayed
-from multiplexwalk.errors import InputError, about
+from multiplexwalk.errors import about
 from multiplexwalk.numerics.scaling import column_moments, missing
 from multiplexwalk.numerics.sparse import (
     Matrix,
@@ -22,7 +22,7 @@ from multiplexwalk.numerics.sparse import (
 )
 from multiplexwalk.omics.assays import AMOUNTS, depth_power, judge_assay, over_depth
 from multiplexwalk.omics.cleaning import clean, one_hot
-from multiplexwalk.omics.matrix import FeatureMatrix, Table, as_features
+from multiplexwalk.omics.matrix import FeatureMatrix, Table, as_features, no_known_feature
 from multiplexwalk.omics.prepared import Prepared
 from multiplexwalk.omics.record import Record
 
@@ -47,10 +47,7 @@ class Scaling:
             table = table.loc[:, known]
         new = as_features(table, categorical=self.source[list(self.categories)])
         if not new.features.isin(self.source).any():
-            raise InputError(
-                f"none of its features ({preview(new.features, 3)}) is among the training "
-                f"features ({preview(self.source, 3)})."
-            )
+            raise no_known_feature(new.features, self.source)
         return new
 
     def apply(self, new: FeatureMatrix) -> Matrix:

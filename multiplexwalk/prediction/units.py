@@ -6,15 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from multiplexwalk.checks import preview
-from multiplexwalk.errors import InputError
 from multiplexwalk.gene_ids.matching import synonyms
 from multiplexwalk.numerics.scaling import column_moments
 from multiplexwalk.numerics.sparse import Matrix, as_dense, divide
 from multiplexwalk.omics.assays import AMOUNTS, depth_power, judge_assay, log_amounts, over_depth
 from multiplexwalk.omics.cleaning import clean, encoded_names, one_hot
 from multiplexwalk.omics.embedding import MAX_FEATURES, MOST_MISSING
-from multiplexwalk.omics.matrix import FeatureMatrix, Table, as_features
+from multiplexwalk.omics.matrix import FeatureMatrix, Table, as_features, no_known_feature
 from multiplexwalk.omics.record import Record
 from multiplexwalk.runtime.progress import working
 
@@ -121,10 +119,7 @@ class Units:
             values, names = np.hstack([values, zeros]), names.append(unseen)
         positions = self._positions(names)
         if not (positions >= 0).any():
-            raise InputError(
-                f"none of its features ({preview(new.features, 3)}) is among the training "
-                f"features ({preview(self.features, 3)})."
-            )
+            raise no_known_feature(new.features, self.features)
         columns = np.flatnonzero(positions >= 0)
         return FeatureMatrix(values[:, columns], new.samples, names[columns]), positions[columns]
 
