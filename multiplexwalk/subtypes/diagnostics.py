@@ -212,7 +212,7 @@ def leave_one_layer_out(
     require_known("layers", names, multiplex, "layers")
     shared = multiplex, grouping, fusion, options
     # A lone task has all the threads.
-    size = len(names) if len(multiplex.nodes) <= _MAX_CONCURRENT_SAMPLES else 1
+    size = len(multiplex) if len(multiplex.nodes) <= _MAX_CONCURRENT_SAMPLES else 1
     batches = (
         run_tasks(_without_layer, shared, names[own], n_jobs=n_jobs)
         for own in spans(len(names), size)
